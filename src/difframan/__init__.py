@@ -1,0 +1,29 @@
+"""Generate, evaluate and identify Raman spectra from a few per class."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .errors import DiffRamanError as DiffRamanError
+    from .io import read_spectra as read_spectra
+    from .spectra import SpectraSet as SpectraSet
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that reading files never waits for torch.
+_HOMES = {
+    "DiffRamanError": "errors",
+    "SpectraSet": "spectra",
+    "read_spectra": "io",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
