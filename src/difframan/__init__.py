@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .errors import DiffRamanError as DiffRamanError
     from .io import read_spectra as read_spectra
+    from .preprocessing import Preprocessing as Preprocessing
     from .spectra import SpectraSet as SpectraSet
 
 __version__ = "0.1.0"
@@ -13,6 +14,7 @@ __version__ = "0.1.0"
 # Names load on first use, so that reading files never waits for torch.
 _HOMES = {
     "DiffRamanError": "errors",
+    "Preprocessing": "preprocessing",
     "SpectraSet": "spectra",
     "read_spectra": "io",
 }

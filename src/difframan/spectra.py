@@ -1,21 +1,73 @@
 """Spectra together with their axis, labels and replicates."""
 
-from dataclasses import dataclass, field
+import os
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
+
+from .errors import DiffRamanError
+
+if TYPE_CHECKING:
+    from datasets import Dataset
+    from pandas import DataFrame
+
+MAX_POINTS = 100_000
+MAX_VALUES = 2**31
 
 
-@dataclass(frozen=True, eq=False)
+def check_size(count: int, points: int) -> None:
+    """Refuse `count` spectra of `points` points if they pass the limits."""
+    if points > MAX_POINTS:
+        raise DiffRamanError(f"{points:,} points per spectrum pass the limit of {MAX_POINTS:,}")
+    if count * points > MAX_VALUES:
+        raise DiffRamanError(
+            f"{count:,} spectra of {points:,} points pass the limit of {MAX_VALUES:,} values"
+        )
+
+
+def as_floats(values: ArrayLike, what: str) -> np.ndarray:
+    """Real numbers as float32 if they came so, and otherwise as float64."""
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind in "cmM":
+            raise TypeError
+        return array if array.dtype == np.float32 else array.astype(np.float64, copy=False)
+    except (TypeError, ValueError):
+        raise DiffRamanError(f"{what} must be real numbers, in rows of one length") from None
+
+
+def as_text(values: ArrayLike) -> np.ndarray:
+    """Names as a str array. The class 3.0 is called "3", and a missing name is empty."""
+    array = values if isinstance(values, np.ndarray) else np.array(values, dtype=object)
+    if array.dtype.kind in "Uiub":
+        return array.astype(str, copy=False)
+    return np.array([_name(value) for value in array.ravel()], dtype=str).reshape(array.shape)
+
+
+def _name(value: Any) -> str:
+    if isinstance(value, float | np.floating):
+        return "" if np.isnan(value) else str(value).removesuffix(".0")
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return "" if value is None else str(value)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class SpectraSet:
-    """Raman spectra on one axis.
+    """Raman spectra on one axis. `data[rows]` selects by index, slice or mask.
 
     Attributes:
-        spectra: Intensities, shape (n, points).
+        spectra: Intensities, shape (n, points), all finite.
         wavenumbers: Raman shifts in cm⁻¹, ascending, shape (points,).
         labels: The class of each spectrum as text, or None.
         groups: The replicate of each spectrum as text, or None.
         synthetic: True for each spectrum that a generator made, or None if all are real.
         columns: Anything else known per spectrum, such as its file name.
+        sources: The files that were read. Saving over one is refused.
+        notices: What reading changed, passed over or found suspicious.
     """
 
     spectra: np.ndarray
@@ -24,3 +76,108 @@ class SpectraSet:
     groups: np.ndarray | None = None
     synthetic: np.ndarray | None = None
     columns: dict[str, np.ndarray] = field(default_factory=dict)
+    sources: tuple[Path, ...] = ()
+    notices: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        spectra, axis = _ascending(self.spectra, self.wavenumbers)
+        count = len(spectra)
+        checked = {
+            "spectra": spectra,
+            "wavenumbers": axis,
+            "labels": _names(self.labels, "labels", count),
+            "groups": _names(self.groups, "groups", count),
+            "synthetic": _marks(self.synthetic, count),
+            "columns": {
+                str(name): _column(values, name, count) for name, values in self.columns.items()
+            },
+        }
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+    def __len__(self) -> int:
+        return len(self.spectra)
+
+    def __getitem__(self, rows: Any) -> "SpectraSet":
+        rows = np.atleast_1d(np.arange(len(self))[rows])
+        names = {name: getattr(self, name) for name in ("spectra", "labels", "groups", "synthetic")}
+        return replace(
+            self,
+            columns={name: values[rows] for name, values in self.columns.items()},
+            **{name: values[rows] for name, values in names.items() if values is not None},
+        )
+
+    def __repr__(self) -> str:
+        classes = "no labels" if self.labels is None else f"{len(set(self.labels))} classes"
+        return (
+            f"SpectraSet({len(self)} spectra, {len(self.wavenumbers)} points from "
+            f"{self.wavenumbers[0]:g} to {self.wavenumbers[-1]:g} cm-1, {classes})"
+        )
+
+    @property
+    def real(self) -> "SpectraSet":
+        """The rows that are not marked as synthetic."""
+        return self if self.synthetic is None else self[~self.synthetic]
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write a .csv, .tsv, .xlsx, .npz or .parquet file that `read_spectra` reads back."""
+        from .io.writing import write
+
+        return write(self, path)
+
+    def to_dataset(self) -> "Dataset":
+        """A `datasets.Dataset` with a `spectrum` and its `wavenumbers` in every row."""
+        from .io.writing import to_dataset
+
+        return to_dataset(self)
+
+    def to_pandas(self) -> "DataFrame":
+        """A table with a row per spectrum, whose last columns are headed by the shifts."""
+        from .io.writing import to_pandas
+
+        return to_pandas(self)
+
+
+def _ascending(values: ArrayLike, wavenumbers: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    spectra = np.atleast_2d(as_floats(values, "spectra"))
+    axis = as_floats(wavenumbers, "wavenumbers").astype(np.float64, copy=False)
+    if spectra.ndim != 2 or axis.shape != spectra.shape[1:] or not axis.size:
+        raise DiffRamanError(
+            "spectra must have shape (n, points) and wavenumbers (points,), "
+            f"not {spectra.shape} and {axis.shape}"
+        )
+    check_size(*spectra.shape)
+    if not np.isfinite(axis).all():
+        raise DiffRamanError("the wavenumbers hold NaN or infinity")
+    broken = ~(np.isfinite(spectra.min(axis=1)) & np.isfinite(spectra.max(axis=1)))
+    if broken.any():
+        raise DiffRamanError(f"spectrum {broken.argmax() + 1} holds NaN or infinity")
+    if not (np.diff(axis) > 0).all():
+        order = np.argsort(axis)
+        spectra, axis = spectra.take(order, axis=1), axis[order]
+        if (repeated := np.diff(axis) == 0).any():
+            raise DiffRamanError(f"the wavenumber {axis[repeated.argmax()]:g} is repeated")
+    return spectra, axis
+
+
+def _column(values: ArrayLike, what: str, count: int) -> np.ndarray:
+    array = np.asarray(values)
+    if array.shape != (count,):
+        raise DiffRamanError(f"there are {count} spectra, but {what} has shape {array.shape}")
+    return array if array.dtype.kind in "biuf" else as_text(array)
+
+
+def _names(values: ArrayLike | None, what: str, count: int) -> np.ndarray | None:
+    if values is None:
+        return None
+    names = _column(as_text(values), what, count)
+    return None if count and (names == "").all() else names
+
+
+def _marks(values: ArrayLike | None, count: int) -> np.ndarray | None:
+    if values is None:
+        return None
+    marks = _column(values, "synthetic", count)
+    if marks.dtype.kind == "U":
+        raise DiffRamanError("synthetic must hold True or False for each spectrum")
+    return marks.astype(bool) if marks.any() else None
