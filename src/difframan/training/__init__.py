@@ -1,0 +1,1 @@
+"""Recipes, the loop, the two stages and checkpoints."""

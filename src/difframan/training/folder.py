@@ -1,0 +1,50 @@
+"""A training run that writes into an output folder."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from accelerate import Accelerator
+from accelerate.tracking import get_available_trackers
+
+from ..errors import DiffRamanError
+from ..storage import LOGS, WORK, PathLike, check_output, claim
+from .loop import Run
+
+
+@contextmanager
+def run_in(
+    folder: PathLike,
+    kind: str,
+    *,
+    seed: int = 0,
+    resume: bool = False,
+    checkpointing_steps: int = 500,
+    mixed_precision: str | None = None,
+    report_to: str | None = None,
+    progress: bool = True,
+) -> Iterator[Run]:
+    """Yield a `Run` that checkpoints into `folder`. Train and save inside; then checkpoints go."""
+    folder = Path(folder)
+    if checkpointing_steps < 1:
+        raise DiffRamanError(f"checkpointing_steps must be 1 or more, not {checkpointing_steps}.")
+    if report_to and report_to not in (trackers := list(map(str, get_available_trackers()))):
+        raise DiffRamanError(f"The tracker {report_to} is not installed. These are: {trackers}.")
+    accelerator = Accelerator(
+        mixed_precision=mixed_precision, log_with=report_to, project_dir=str(folder / LOGS)
+    )
+    checkpoints = folder / WORK / "checkpoints"
+    check_output(folder, kind)
+    accelerator.wait_for_everyone()
+    with ExitStack() as stack:
+        if accelerator.is_main_process:
+            stack.enter_context(claim(folder, kind))
+            if not resume:
+                shutil.rmtree(checkpoints, ignore_errors=True)
+        accelerator.init_trackers("difframan")
+        yield Run(seed, accelerator, checkpoints, checkpointing_steps, resume, progress)
+        accelerator.wait_for_everyone()
+        if accelerator.is_main_process:
+            shutil.rmtree(checkpoints, ignore_errors=True)
+    accelerator.end_training()

@@ -1,0 +1,146 @@
+"""The one Accelerate loop that trains every network in the package."""
+
+import hashlib
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from torch import Tensor, nn
+from tqdm.auto import tqdm
+
+from ..errors import DiffRamanError
+from .checkpoints import Checkpoint
+
+LOG_EVERY = 50  # reading the loss makes the CPU wait for the device
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """How one network is optimised. With `anneal`, the rate warms up and falls as a cosine."""
+
+    steps: int
+    batch_size: int = 32
+    learning_rate: float = 1e-3
+    weight_decay: float = 0.0
+    betas: tuple[float, float] = (0.9, 0.999)
+    anneal: bool = False
+
+    def __post_init__(self) -> None:
+        if self.steps < 0 or self.batch_size < 1 or not self.learning_rate > 0:
+            raise DiffRamanError(
+                "Steps must be 0 or more, and the batch size and learning rate above 0, but they "
+                f"are {self.steps}, {self.batch_size} and {self.learning_rate}."
+            )
+
+    def rate(self, step: int) -> float:
+        if not self.anneal:
+            return self.learning_rate
+        warmth = min(1.0, (step + 1) / (0.05 * self.steps))
+        return self.learning_rate * warmth * (1 + math.cos(math.pi * step / self.steps)) / 2
+
+
+@dataclass(frozen=True)
+class Run:
+    """What the stages of one training run share."""
+
+    seed: int = 0
+    accelerator: Accelerator | None = None
+    checkpoints: Path | None = None
+    checkpointing_steps: int = 500
+    resume: bool = False
+    progress: bool = False
+
+
+@contextmanager
+def seeded(*keys: int | str) -> Iterator[None]:
+    """Make torch's random numbers depend on `keys` alone, and leave the caller's as they were."""
+    with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
+        torch.manual_seed(_seed(*keys))
+        yield
+
+
+def fit(
+    objective: nn.Module, data: Sequence[Tensor], schedule: Schedule, run: Run, stage: str
+) -> None:
+    """Minimise `objective(*rows of each tensor in data)`, and leave it on the CPU in eval mode.
+
+    The batch and the random numbers of a step depend only on the seed, the stage, the step and the
+    rank. So weights and optimiser state are all that a run needs to resume exactly.
+    """
+    accelerator = run.accelerator or Accelerator()
+    device, rank, ranks = accelerator.device, accelerator.process_index, accelerator.num_processes
+    weights = [weight for weight in objective.to(device).parameters() if weight.requires_grad]
+    optimizer = torch.optim.AdamW(
+        weights, betas=schedule.betas, weight_decay=schedule.weight_decay, fused=True
+    )
+    checkpoint, done = None, 0
+    if run.checkpoints:
+        settings = repr((schedule, run.seed, ranks, accelerator.mixed_precision))
+        path = run.checkpoints / f"{stage}.safetensors"
+        checkpoint = Checkpoint(path, objective, optimizer, data, settings)
+        done = checkpoint.restore() if run.resume else 0
+
+    model, stepper = accelerator.prepare(objective.train(), optimizer)
+    data = [tensor.to(device) for tensor in data]
+    quiet = not (run.progress and accelerator.is_main_process)
+    losses: list[Tensor] = []
+    with seeded(), tqdm(desc=stage, initial=done, total=schedule.steps, disable=quiet) as bar:
+        for step in range(done, schedule.steps):
+            _reseed(device, _seed(run.seed, stage, step, rank))
+            rows = _batch(len(data[0]), schedule.batch_size, step * ranks + rank, run.seed)
+            optimizer.param_groups[0]["lr"] = schedule.rate(step)
+            loss = model(*(tensor[rows] for tensor in data))
+            accelerator.backward(loss)
+            stepper.step()
+            stepper.zero_grad()
+            losses.append(loss.detach())
+            bar.update()
+
+            done = step + 1
+            due = done == schedule.steps or done % run.checkpointing_steps == 0
+            if due or done % LOG_EVERY == 0:
+                mean = accelerator.reduce(torch.stack(losses).mean(), "mean").item()
+                if not math.isfinite(mean):
+                    raise DiffRamanError(
+                        f"Training diverged: the {stage} loss is {mean} by step {done}. "
+                        "Lower the learning rate, or train without mixed precision."
+                    )
+                losses.clear()
+                bar.set_postfix(loss=f"{mean:.4f}", refresh=False)
+                accelerator.log({f"{stage}/loss": mean}, step=done)
+            if due and checkpoint and accelerator.is_main_process:
+                checkpoint.save(done)
+    accelerator.unwrap_model(model, keep_fp32_wrapper=False)
+    objective.cpu().eval()
+
+
+def _seed(*keys: int | str) -> int:
+    return int.from_bytes(
+        hashlib.blake2b("/".join(map(str, keys)).encode(), digest_size=7).digest()
+    )
+
+
+def _reseed(device: torch.device, seed: int) -> None:
+    # torch.manual_seed visits every backend, which costs as much as a small step.
+    torch.default_generator.manual_seed(seed)
+    if device.type != "cpu":
+        torch.get_device_module(device).manual_seed(seed)
+
+
+def _batch(count: int, size: int, index: int, seed: int) -> Tensor:
+    """The rows of batch number `index`. Each epoch takes every row once, in its own order."""
+    batches = math.ceil(count / size)
+    epoch, position = divmod(index, batches)
+    return _epoch(count, batches, _seed(seed, epoch))[position]
+
+
+@lru_cache(maxsize=1)
+def _epoch(count: int, batches: int, seed: int) -> tuple[Tensor, ...]:
+    # Equal parts, so that no batch is left with one row, which BatchNorm cannot take.
+    return torch.from_numpy(np.random.default_rng(seed).permutation(count)).tensor_split(batches)
