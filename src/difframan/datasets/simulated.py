@@ -52,8 +52,8 @@ def simulate(
         return amount * draws[:, molecules] + band * draws[:, len(BIOMOLECULES) :]
 
     nature = np.random.default_rng(1928)
-    families = vary(nature, max(FAMILIES) + 1, 0.25, 0.15)
-    isolates = families[np.resize(FAMILIES, classes)] + vary(nature, classes, 0.12, 0.13)
+    families = vary(nature, max(FAMILIES) + 1, 0.15, 0.08)
+    isolates = families[np.resize(FAMILIES, classes)] + vary(nature, classes, 0.07, 0.056)
     isolate = np.repeat(np.arange(classes), per_class)
     replicate = np.tile(np.arange(per_class) % REPLICATES, classes)
     culture = vary(rng, classes * REPLICATES, 0.05, 0.03)[isolate * REPLICATES + replicate]
