@@ -102,7 +102,7 @@ class Preprocessing:
         batch = max(1, 2**20 // max(len(axis), len(measured)))
         for start in range(0, len(data), batch):
             rows = data.spectra[start : start + batch].astype(np.float64)
-            rows = resample(despike(rows) if self.despike else rows, measured, axis)
+            rows = resample(despike(rows, measured) if self.despike else rows, measured, axis)
             treated[start : start + batch] = self._treat_intensities(rows, axis)
         return replace(data, spectra=treated, wavenumbers=axis)
 
