@@ -6,7 +6,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .errors import DiffRamanError as DiffRamanError
     from .io import read_spectra as read_spectra
+    from .models import RamanUNet2DModel as RamanUNet2DModel
+    from .models import RamanVQModel as RamanVQModel
+    from .pipeline import DiffRamanPipeline as DiffRamanPipeline
     from .preprocessing import Preprocessing as Preprocessing
+    from .sampler import DiffRamanSampler as DiffRamanSampler
     from .spectra import SpectraSet as SpectraSet
 
 __version__ = "0.1.0"
@@ -14,6 +18,10 @@ __version__ = "0.1.0"
 # Names load on first use, so that reading files never waits for torch.
 _HOMES = {
     "DiffRamanError": "errors",
+    "DiffRamanPipeline": "pipeline",
+    "DiffRamanSampler": "sampler",
+    "RamanUNet2DModel": "models",
+    "RamanVQModel": "models",
     "Preprocessing": "preprocessing",
     "SpectraSet": "spectra",
     "read_spectra": "io",

@@ -19,27 +19,44 @@ def script_parser(description: str | None, output_dir: str) -> argparse.Argument
     add = parser.add_argument
     add("--dataset", metavar="DATA", help="a file, folder, built-in name or Hub data set")
     add("--output_dir", type=Path, default=Path(output_dir), help="default: %(default)s")
-    add("--seed", type=int, default=0)
-    add("--max_train_steps", type=int, help="for each stage; the default is sized to the data")
-    add("--train_batch_size", type=int, help="for each process")
-    add("--learning_rate", type=float)
+    add_training_arguments(parser)
+    return parser
+
+
+def add_training_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("training").add_argument
+    add(
+        "--seed",
+        type=int,
+        default=0,
+        metavar="N",
+        help="the same seed gives the same model (default: 0)",
+    )
+    add(
+        "--max_train_steps",
+        type=int,
+        metavar="N",
+        help="for each stage; the default is sized to the data",
+    )
+    add("--train_batch_size", type=int, metavar="N", help="for each process")
+    add("--learning_rate", type=float, metavar="RATE")
     add("--mixed_precision", choices=["no", "fp16", "bf16"])
-    add("--checkpointing_steps", type=int, default=500)
+    add("--checkpointing_steps", type=int, default=500, metavar="N", help="default: 500")
+    add("--resume", action="store_true", help="go on from the last checkpoint, if there is one")
     add(
         "--resume_from_checkpoint",
         nargs="?",
         const="latest",
         choices=["latest"],
-        help="go on from the last checkpoint in the output folder, if there is one",
+        help="the same, as diffusers' examples spell it",
     )
     add("--report_to", metavar="TRACKER", help="such as tensorboard or wandb")
-    add("--push_to_hub", action="store_true")
-    add("--hub_model_id", help="default: the name of the output folder")
-    add("--hub_token")
+    add("--push_to_hub", action="store_true", help="upload the model when it is saved")
+    add("--hub_model_id", metavar="REPO_ID", help="default: the name of the output folder")
+    add("--hub_token", metavar="TOKEN", help="default: the one from `hf auth login`")
     add("--public", action="store_true", help="push to a public repo, not a private one")
     add_data_arguments(parser)
     add_preprocessing_arguments(parser)
-    return parser
 
 
 def schedule_changes(options: argparse.Namespace) -> dict[str, Any]:
@@ -71,7 +88,7 @@ def train_and_save(
         folder,
         kind,
         seed=options.seed,
-        resume=bool(options.resume_from_checkpoint),
+        resume=options.resume or bool(options.resume_from_checkpoint),
         checkpointing_steps=options.checkpointing_steps,
         mixed_precision=options.mixed_precision,
         report_to=options.report_to,

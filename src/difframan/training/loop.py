@@ -17,6 +17,7 @@ from tqdm.auto import tqdm
 from ..errors import DiffRamanError
 from .checkpoints import Checkpoint
 
+DIVERGED = 1e4  # every loss here starts below 10
 LOG_EVERY = 50  # reading the loss makes the CPU wait for the device
 
 
@@ -106,9 +107,9 @@ def fit(
             due = done == schedule.steps or done % run.checkpointing_steps == 0
             if due or done % LOG_EVERY == 0:
                 mean = accelerator.reduce(torch.stack(losses).mean(), "mean").item()
-                if not math.isfinite(mean):
+                if not mean < DIVERGED:
                     raise DiffRamanError(
-                        f"Training diverged: the {stage} loss is {mean} by step {done}. "
+                        f"Training diverged: the {stage} loss is {mean:.3g} by step {done}. "
                         "Lower the learning rate, or train without mixed precision."
                     )
                 losses.clear()

@@ -1,0 +1,38 @@
+"""Spectra of several sources side by side, class by class."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+COLOURS = ("#1f4e79", "#d9730d")
+MAX_CLASSES = 6
+
+
+def class_panels(
+    wavenumbers: np.ndarray,
+    sources: dict[str, tuple[np.ndarray, np.ndarray]],
+    title: str = "",
+    most: int = 10,
+) -> Figure:
+    """A row for each of the first classes, and a column for each source's (spectra, labels)."""
+    classes = list(dict.fromkeys(next(iter(sources.values()))[1].tolist()))
+    shown = [
+        classes[int(k)] for k in np.linspace(0, len(classes) - 1, min(len(classes), MAX_CLASSES))
+    ]
+    figure = Figure(figsize=(2 + 5 * len(sources), 0.8 + 1.4 * len(shown)), layout="constrained")
+    grid = figure.subplots(len(shown), len(sources), sharex=True, sharey="row", squeeze=False)
+    for column, (name, (spectra, labels)), colour in zip(
+        grid.T, sources.items(), COLOURS, strict=False
+    ):
+        for axes, label in zip(column, shown, strict=True):
+            lines = spectra[labels == label][:most]
+            axes.plot(wavenumbers, lines.T, color=colour, linewidth=0.6, alpha=len(lines) ** -0.3)
+            axes.set_title(f"{label:.60}, {name}", loc="left", fontsize=9, parse_math=False)
+            axes.spines[["top", "right"]].set_visible(False)
+            axes.margins(x=0)
+        column[-1].set_xlabel("Raman shift (cm⁻¹)")
+    if len(shown) < len(classes):
+        title = f"{title} ({len(shown)} of {len(classes)} classes)".strip()
+    if title:
+        figure.suptitle(title, parse_math=False)
+    figure.supylabel("Intensity", fontsize=10)
+    return figure
