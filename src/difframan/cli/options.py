@@ -13,15 +13,54 @@ DATA_HELP = "a file, a folder, a Hub data set, 'simulated' or 'wound-bacteria'"
 
 
 def add_data_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add a flag for each field of `ReadOptions`. DATA itself is the command's to add."""
+    add = parser.add_argument_group(
+        "labels and replicates (seldom needed for folders and tables)"
+    ).add_argument
+    add("--label-column", metavar="NAME", help="the column that holds the class")
+    add("--group-column", "--replicate-column", metavar="NAME", help="the one for the replicate")
+    add("--pattern", help="how file names are made, such as '{label}_{replicate}_*'")
+    add("--sample-sheet", metavar="FILE", help="a table that gives each file or sample its label")
+    add(
+        "--similar-labels",
+        choices=("merge", "keep"),
+        help="what to do with labels that differ only in letter case or spaces",
+    )
     add = parser.add_argument_group("reading").add_argument
     add("--laser", type=float, metavar="NM", help="the laser's wavelength, for an axis in nm")
+    add("--axis-unit", choices=("cm-1", "nm"), help="where files name no unit, or the wrong one")
+    add("--wavenumbers", metavar="FILE", help="the shifts, for data with no axis or one in pixels")
+    add("--layout", choices=("rows", "columns"), help="where a table has its spectra, if in doubt")
+    add("--decimal", choices=(".", ","), metavar="MARK", help="'.' or ',', if in doubt")
+    add("--sheet", metavar="NAME", help="the one sheet of a workbook to read")
+    add("--exclude", action="append", metavar="GLOB", help="files to pass over; may be repeated")
+    add(
+        "--drop",
+        action="append",
+        choices=("duplicate", "saturated", "flat"),
+        help="leave such spectra out; may be repeated",
+    )
+    add(
+        "--min-overlap",
+        type=float,
+        metavar="SHARE",
+        help="how much of the widest axis all spectra must cover (default: 0.8)",
+    )
+    add("--split", metavar="NAME", help="of Bacteria-ID, a Hub data set or a train/test folder")
+    add("--task", choices=("isolates", "treatments", "mrsa"), help="the labels of Bacteria-ID")
 
 
-def load_data(source: str, options: argparse.Namespace, **overrides: Any) -> "SpectraSet":
-    """Read DATA as the flags say, and print the notices."""
-    from ..io import read_spectra
+def load_data(
+    source: str, options: argparse.Namespace, *, quiet: bool = False, **overrides: Any
+) -> "SpectraSet":
+    """Read DATA as the flags and `overrides` say, and print the notices unless `quiet`."""
+    from ..io.options import ReadOptions
+    from ..io.reading import load
 
-    return read_spectra(source)
+    data = load(source, ReadOptions(**_given(options, ReadOptions) | overrides))
+    for notice in () if quiet else data.notices:
+        print(f"note: {notice}", file=sys.stderr)
+    return data
 
 
 def add_preprocessing_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,7 +7,7 @@ import os
 import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +18,7 @@ from ..files import atomic_file
 from ..spectra import SpectraSet, as_text
 from .escaping import escape
 from .extras import require
+from .vocabulary import REPLICATES, find_name
 
 if TYPE_CHECKING:
     from datasets import Dataset
@@ -70,10 +71,10 @@ def to_pandas(data: SpectraSet) -> "DataFrame":
     import pandas as pd
 
     spectra = pd.DataFrame(data.spectra, columns=data.wavenumbers)
-    return pd.concat([pd.DataFrame(_descriptions(data)), spectra], axis=1)
+    return pd.concat([pd.DataFrame(descriptions(data)), spectra], axis=1)
 
 
-def _descriptions(data: SpectraSet) -> dict[str, np.ndarray]:
+def descriptions(data: SpectraSet) -> dict[str, np.ndarray]:
     """Every column but the intensities, under the name that it has in a file."""
     own = zip(_OWN_NAMES, (data.labels, data.groups, data.synthetic), strict=False)
     columns = {name: values for name, values in own if values is not None}
@@ -94,11 +95,11 @@ def _lists(rows: np.ndarray) -> pa.FixedSizeListArray:
 
 
 def _arrow_tables(data: SpectraSet) -> Iterator[pa.Table]:
-    descriptions = _descriptions(data)
+    described = descriptions(data)
     for rows in _batches(data):
         spectra = data.spectra[rows]
         yield pa.table(
-            {name: values[rows] for name, values in descriptions.items()}
+            {name: values[rows] for name, values in described.items()}
             | {"spectrum": _lists(spectra)}
             # In every row, as metadata would not survive `datasets`. Parquet stores it once.
             | {"wavenumbers": _lists(np.broadcast_to(data.wavenumbers, spectra.shape))}
@@ -115,13 +116,14 @@ def _write_parquet(data: SpectraSet, path: Path) -> None:
 
 
 def _write_npz(data: SpectraSet, path: Path) -> None:
+    extra = {name: values for name, values in descriptions(data).items() if name not in _OWN_NAMES}
     arrays = {name: getattr(data, name) for name in ("labels", "groups", "synthetic")} | {
         "spectra": data.spectra,
         "wavenumbers": data.wavenumbers,
         VERSION_KEY: np.array(FORMAT_VERSION),
         # Users' names are no safe names for members of an archive.
-        "column_names": np.array(json.dumps(list(data.columns))),
-        **{f"column_{index}": values for index, values in enumerate(data.columns.values())},
+        "column_names": np.array(json.dumps(list(extra))),
+        **{f"column_{index}": values for index, values in enumerate(extra.values())},
     }
     # Unlike `np.savez`, this leaves the name of the file alone and the clock out of it.
     with zipfile.ZipFile(path, "w") as archive:
@@ -133,7 +135,7 @@ def _write_npz(data: SpectraSet, path: Path) -> None:
 
 def _write_text(data: SpectraSet, path: Path) -> None:
     delimiter = "\t" if path.suffix.lower() == ".tsv" else ","
-    descriptions = {name: as_text(values) for name, values in _labelled(data).items()}
+    described = {name: as_text(values) for name, values in _labelled(data).items()}
 
     def cells(texts: Iterable[str]) -> str:
         line = io.StringIO()
@@ -146,23 +148,24 @@ def _write_text(data: SpectraSet, path: Path) -> None:
         return pc.binary_join(digits, delimiter).to_pylist()
 
     # Excel needs the byte order mark to show α or ä, while some programs trip over it.
-    plain = all("".join([name, *set(values)]).isascii() for name, values in descriptions.items())
+    plain = all("".join([name, *set(values)]).isascii() for name, values in described.items())
     with path.open("w", encoding="utf-8" if plain else "utf-8-sig", newline="") as file:
-        file.write(cells(descriptions) + numbers(data.wavenumbers[None])[0] + "\n")
+        file.write(cells(described) + numbers(data.wavenumbers[None])[0] + "\n")
         for rows in _batches(data):
-            texts = (values[rows].tolist() for values in descriptions.values())
+            texts = (values[rows].tolist() for values in described.values())
             for line, *text in zip(numbers(data.spectra[rows]), *texts, strict=True):
                 file.write(f"{cells(text)}{line}\n")
 
 
 def _labelled(data: SpectraSet) -> dict[str, np.ndarray]:
-    """The columns of a sheet. An empty `label` says that the first row is no spectrum."""
-    return {"label": np.full(len(data), "")} | _descriptions(data)
+    """The columns of a sheet, with empty ones that keep others from being taken for them."""
+    roles = ["label"] + ["replicate"] * bool(find_name(data.columns, REPLICATES))
+    return dict.fromkeys(roles, np.full(len(data), "")) | descriptions(data)
 
 
 def _write_xlsx(data: SpectraSet, path: Path) -> None:
-    descriptions = _labelled(data)
-    start = len(descriptions)
+    described = _labelled(data)
+    start = len(described)
     if len(data) >= _SHEET_ROWS or start + len(data.wavenumbers) > _SHEET_COLUMNS:
         raise DiffRamanError(
             f"a sheet holds {_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns, "
@@ -174,18 +177,18 @@ def _write_xlsx(data: SpectraSet, path: Path) -> None:
         sheet = book.add_worksheet("spectra")
         sheet.freeze_panes(1, start)
 
-        def write_row(row: int, described: Iterable[object], numbers: np.ndarray) -> None:
-            for column, value in enumerate(described):
+        def write_row(row: int, cells: Iterable[Any], numbers: np.ndarray) -> None:
+            for column, value in enumerate(cells):
                 if not isinstance(value, str):
-                    sheet.write(row, column, value if np.isfinite(value) else None)  # type: ignore[call-overload]
+                    sheet.write(row, column, value if np.isfinite(value) else None)
                 elif sheet.write_string(row, column, value):
                     raise DiffRamanError(f"a cell holds at most {_CELL_CHARACTERS:,} characters")
             for column, number in enumerate(numbers.tolist(), start):
                 sheet.write_number(row, column, _AllDigits(number))
 
-        write_row(0, descriptions, data.wavenumbers)
+        write_row(0, described, data.wavenumbers)
         for row, spectrum in enumerate(data.spectra):
-            write_row(row + 1, (values[row].item() for values in descriptions.values()), spectrum)
+            write_row(row + 1, (values[row].item() for values in described.values()), spectrum)
 
 
 class _AllDigits(float):

@@ -1,0 +1,79 @@
+"""Time `read_spectra` beside pandas, on simulated files: python benchmarks/reading.py
+
+The two readers take turns, and each round gives one ratio, so a busy machine slows both alike.
+"""
+
+import argparse
+import statistics
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from difframan import SpectraSet, read_spectra
+
+
+def compare(title: str, ours: Callable, theirs: Callable, target: float, rounds: int) -> bool:
+    def seconds(read: Callable) -> float:
+        start = time.perf_counter()
+        read()
+        return time.perf_counter() - start
+
+    pairs = [(seconds(ours), seconds(theirs)) for _ in range(rounds)]
+    ratios = [a / b for a, b in pairs]
+    mine, other = (statistics.median(times) for times in zip(*pairs, strict=True))
+    print(
+        f"{title}: {mine:.2f} s, pandas {other:.2f} s, ratio {statistics.median(ratios):.2f} "
+        f"({min(ratios):.2f} to {max(ratios):.2f} in {rounds} rounds; target {target})",
+        flush=True,
+    )
+    return statistics.median(ratios) <= target
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--spectra", type=int, default=10_000)
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    count = options.spectra
+    axis = np.linspace(400, 1800, 1000).round(3)
+    spectra = np.random.default_rng(0).normal(5000, 300, (count, len(axis))).round(3)
+    labels = [f"strain {row % 10}" for row in range(count)]
+
+    with tempfile.TemporaryDirectory() as scratch:
+        table = SpectraSet(spectra, axis, np.array(labels)).save(Path(scratch, "all.csv"))
+        lines = "".join(f"{shift},%.3f\n" for shift in axis)
+        folder = Path(scratch, "lab")
+        for row, label in enumerate(labels):
+            (folder / label).mkdir(parents=True, exist_ok=True)
+            (folder / label / f"{row}.csv").write_text(lines % tuple(spectra[row].tolist()))
+
+        def pandas_loop() -> np.ndarray:
+            return np.stack([pd.read_csv(path, header=None)[1] for path in folder.glob("*/*.csv")])
+
+        if not np.array_equal(read_spectra(table).spectra, spectra):
+            raise SystemExit("the table was not read back unchanged")
+        met = [
+            compare(
+                f"one CSV of {count:,} x 1,000",
+                lambda: read_spectra(table),
+                lambda: pd.read_csv(table),
+                1.5,
+                options.rounds,
+            ),
+            compare(
+                f"{count:,} two-column files",
+                lambda: read_spectra(folder),
+                pandas_loop,
+                1.0,
+                options.rounds,
+            ),
+        ]
+    return int(not all(met))
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,284 @@
+"""Tables whose axis runs down a column: one spectrum, a column per spectrum, or long form."""
+
+import re
+from itertools import pairwise
+
+import numpy as np
+
+from ..errors import DiffRamanError
+from ..spectra import check_size
+from . import vocabulary
+from .axes import FEWEST_POINTS, check_not_peak_list, in_runs, is_count, is_even, looks_like_axis
+from .block import Block, infrared, some
+from .long_form import split_spectra
+from .notes import apply_notes
+from .regions import Region, find_regions
+from .sheet import Sheet
+from .vocabulary import plain
+
+
+def read_columns(sheet: Sheet) -> list[Block]:
+    regions = find_regions(sheet)
+    blocks: list[Block] = []
+    for index, region in enumerate(regions):
+        if (
+            not region.header
+            and index
+            and sheet.widths[region.rows[0]] == sheet.widths[regions[0].rows[0]]
+        ):
+            region.header = regions[0].header
+        found = _Table(sheet, region).blocks()
+        if region.notes.strip():
+            apply_notes(found, region.notes, len(found[0].axis))
+        for block in found:
+            if blocks:  # a file may name its unit and laser once, at the top
+                block.unit, block.laser = (
+                    block.unit or blocks[0].unit,
+                    block.laser or blocks[0].laser,
+                )
+            if len(regions) > 1 and "name" not in block.columns:
+                block.describe("name", _title(region.notes) or f"block {index + 1}")
+        blocks += found
+    if len(regions) > 1:
+        blocks[0].notices.append(f"read {len(regions)} blocks of numbers as separate spectra")
+    return blocks
+
+
+def _title(notes: str) -> str:
+    found = re.search(r"^\W*(?:title|names?|sample)\s*[=:]\s*(.+)", notes, re.I | re.M)
+    lines = notes.strip().splitlines()
+    return found[1].strip() if found else lines[0] if len(lines) == 1 else ""
+
+
+class _Table:
+    """One region, whose columns are sorted into axes, intensities and descriptions."""
+
+    def __init__(self, sheet: Sheet, region: Region) -> None:
+        self.sheet, self.region, self.rows = sheet, region, region.rows
+        self.values = np.ascontiguousarray(sheet.numbers.take(self.rows, axis=0).T)
+        width = len(region.header[0]) if region.header else len(self.values)
+        self.names = [
+            region.names(column) if column < width else [] for column in range(len(self.values))
+        ]
+        known = np.count_nonzero(~np.isnan(self.values), axis=1)
+        words = np.count_nonzero(
+            np.ascontiguousarray(sheet.words.take(self.rows, axis=0).T), axis=1
+        )
+        self.numeric: list[int] = np.flatnonzero(known > words).tolist()
+        self.textual: list[int] = np.flatnonzero((known <= words) & (words > 0)).tolist()
+        self.units = {column: self._unit(column) for column in self.numeric}
+        self.notices = [
+            f"the column {self.name(column)!r} is empty"
+            for column in np.flatnonzero(known + words == 0)
+            if self.names[column] and not self._is(column, vocabulary.AUXILIARY)
+        ]
+
+    def name(self, column: int) -> str:
+        return self.names[column][0].lstrip("# ") if self.names[column] else f"column {column + 1}"
+
+    def _is(self, column: int, kind: re.Pattern[str]) -> bool:
+        return any(kind.fullmatch(plain(name)) for name in self.names[column])
+
+    def _mentions(self, column: int, kind: re.Pattern[str]) -> bool:
+        return any(kind.search(plain(name)) for name in self.names[column])
+
+    def _unit(self, column: int) -> str | None:
+        units = [vocabulary.axis_unit(name) for name in self.names[column]]
+        return "nm" if "nm" in units else next((u for u in vocabulary.AXES if u in units), None)
+
+    def blocks(self) -> list[Block]:
+        axes, other_axes = self._axes()
+        rest = [column for column in self.numeric if column not in axes + other_axes]
+        if len(axes) == 1:
+            shares = [rest]
+        else:  # x, y, x, y: each axis owns the columns up to the next
+            shares = [
+                [c for c in rest if a < c < b] for a, b in pairwise([*axes, len(self.values)])
+            ]
+        blocks = [b for pair in zip(axes, shares, strict=True) for b in self._read(*pair)]
+        blocks[0].notices += self.notices
+        return blocks
+
+    def _axes(self) -> tuple[list[int], list[int]]:
+        """The columns to use as axes, and those that are axes in another unit or row numbers."""
+        named = [column for column in self.numeric if self.units[column]]
+        if (
+            len(self.numeric) == 2
+            and self.numeric[1] not in named
+            and in_runs(self.values[self.numeric[0]])
+        ):
+            return self.numeric[:1], []  # the usual file, known without a look at its intensities
+        likely = [column for column in self.numeric if looks_like_axis(self.values[column])]
+        counts = [
+            c for c in likely if is_count(self.values[c]) and self.units[c] in (None, "pixel")
+        ]
+        calibrated = [column for column in likely if column not in counts]
+        ranks = list(vocabulary.AXES)
+        best = min(
+            (ranks.index(str(self.units[c])) for c in calibrated if c in named), default=None
+        )
+        if best is None or ranks[best] == "pixel":
+            # An axis with a name, but too uneven to know by its values.
+            uneven = [c for c in named if c not in likely and self.units[c] in ranks[:2]]
+            calibrated = uneven[:1] if uneven and calibrated[:1] != self.numeric[:1] else calibrated
+        if not calibrated + counts:
+            check_not_peak_list(self.values[self.numeric[0]])
+            raise DiffRamanError(
+                "no row or column holds an axis of Raman shifts: give it with --wavenumbers FILE"
+            )
+        if best is not None and ranks[best] != "pixel":
+            axes = [column for column in calibrated if self.units[column] == ranks[best]]
+            if len(axes) > 1 and axes[1] == axes[0] + 1:
+                axes = axes[:1]
+            return axes, [c for c in likely if c not in axes and (c in named or c in counts)]
+        return self._unnamed_axes(calibrated or counts[-1:], counts)
+
+    def _unnamed_axes(
+        self, candidates: list[int], counts: list[int]
+    ) -> tuple[list[int], list[int]]:
+        def ends(column: int) -> np.ndarray:
+            return np.array([np.nanmin(self.values[column]), np.nanmax(self.values[column])])
+
+        def even(column: int) -> bool:
+            return is_even(self.values[column][~np.isnan(self.values[column])])
+
+        first = next(filter(even, candidates), candidates[0])
+        if (
+            first + 1 in candidates
+            and even(first + 1)
+            and set(self.numeric) - {*candidates, *counts}
+        ):
+            # Wavelength and shift side by side: the shifts have the wider span.
+            pair = sorted([first, first + 1], key=lambda column: -np.ptp(ends(column)))
+            return pair[:1], [pair[1], *counts]
+        near = np.ptp(ends(first)) / 2
+        twins = [c for c in candidates if c > first + 1 and c + 1 in self.numeric and even(c)]
+        axes = [first, *(c for c in twins if np.abs(ends(c) - ends(first)).max() < near)]
+        return axes, [column for column in counts if column < first]
+
+    def _read(self, axis: int, columns: list[int]) -> list[Block]:
+        if not columns:
+            raise DiffRamanError(f"{self.name(axis)} holds an axis, but no intensities follow it")
+        self._check_first_row(axis)
+        self.sheet.check_numbers(self.rows, [axis])
+        shifts = self.values[axis]
+        placed = np.flatnonzero(~np.isnan(shifts))
+        if (
+            len(placed) < len(shifts)
+            and not np.isnan(np.delete(self.values[columns[0]], placed)).all()
+        ):
+            self.notices.append(f"left out {len(shifts) - len(placed)} lines that have no shift")
+        measured, described = self._intensities(columns, placed)
+        self.sheet.check_numbers(self.rows, measured)
+        texts = {
+            self.name(c): self.sheet.column(c, self.rows[placed])
+            for c in sorted(described + self.textual)
+        }
+        headings = self._headings(axis, measured)
+        intensities = self.values[measured]
+        blocks = []
+        for part, description in split_spectra(shifts[placed], texts):
+            points = placed[part]
+            check_size(len(measured), len(points))
+            check_not_peak_list(shifts[points])
+            block = Block(
+                shifts[points],
+                intensities.take(points, axis=1),
+                self.units[axis],
+                columns=dict(headings),
+            )
+            for name, value in description.items():
+                block.describe(name, value)
+            blocks.append(block)
+        return blocks
+
+    def _check_first_row(self, axis: int) -> None:
+        """A first line whose shift is mistyped would pass for a header."""
+        if self.region.header and re.search(r"\d{2}", cell := self.region.header[-1][axis]):
+            others = self.sheet.numbers[self.rows[0] - 1]
+            if (
+                self.sheet.words[self.rows[0] - 1, axis]
+                and not np.isnan(others).all()
+                and not vocabulary.axis_unit(cell)
+            ):
+                self.sheet.check_numbers(self.rows[:1] - 1, [axis])
+
+    def _intensities(self, columns: list[int], placed: np.ndarray) -> tuple[list[int], list[int]]:
+        """The columns that are spectra, and those that describe them, such as a concentration."""
+        measured, described = columns, []
+        if len(columns) > 1:
+            described = [column for column in columns if self._describes(column, placed)]
+            measured = [column for column in columns if column not in described] or [
+                described.pop()
+            ]
+            steady = [
+                c for c in described if np.nanmin(self.values[c]) == np.nanmax(self.values[c])
+            ]
+            if any(self._is(column, vocabulary.PROCESSED) for column in measured):
+                # An instrument's export, whose other columns are stages that may be all zero.
+                described = [column for column in described if column not in steady]
+            elif steady and len(measured) > 1:
+                names = some([self.name(column) for column in steady])
+                self.notices.append(f"took columns that never change as no spectra: {names}")
+            measured = self._best_stage(measured)
+            self._check_split_decimals(measured)
+        if all(self._mentions(column, vocabulary.ABSORPTION) for column in measured):
+            raise infrared(f"the intensities are headed {self.name(measured[0])!r}")
+        return measured, described
+
+    def _describes(self, column: int, placed: np.ndarray) -> bool:
+        if self._mentions(column, vocabulary.INTENSITY) or self._is(column, vocabulary.PROCESSED):
+            return False
+        if vocabulary.find_name(self.names[column], _IDENTIFIERS):
+            return True
+        values = self.values[column][placed]
+        # One value throughout or, in long form, one value for each spectrum.
+        distinct, repeats = np.unique(values, return_counts=True)
+        if len(distinct) == 1:
+            return not self._is(column, vocabulary.AUXILIARY)
+        return bool(repeats.min() >= FEWEST_POINTS)
+
+    def _best_stage(self, columns: list[int]) -> list[int]:
+        """Of dark, raw and processed columns, take the most finished; leave means out."""
+        chosen = [column for column in columns if self._is(column, vocabulary.PROCESSED)]
+        if not chosen and any(self._is(column, vocabulary.AUXILIARY) for column in columns):
+            chosen = [column for column in columns if self._is(column, vocabulary.RAW)]
+        singles = [column for column in columns if not self._is(column, vocabulary.SUMMARY)]
+        chosen = chosen or singles or columns[:1]
+        if passed := [self.name(column) for column in columns if column not in chosen]:
+            kept = some([self.name(column) for column in chosen], 3)
+            self.notices.append(f"read the columns {kept}, and passed over {some(passed)}")
+        return chosen
+
+    def _check_split_decimals(self, columns: list[int]) -> None:
+        """Commas as both delimiter and decimal mark leave whole numbers such as 05."""
+        for column in columns[:3]:
+            if not np.nansum(self.values[column] % 1):
+                cells = self.sheet.column(column, self.rows[:2000])
+                if padded := [cell for cell in cells if re.fullmatch(r"0\d+", cell)]:
+                    raise DiffRamanError(
+                        f"{str(padded[0])!r} in column {column + 1} looks like the decimals of a "
+                        "number split at its comma: save the file with semicolons or decimal points"
+                    )
+
+    def _headings(self, axis: int, measured: list[int]) -> dict[str, np.ndarray]:
+        """What the header rows say of each spectrum in a column."""
+        headings: dict[str, np.ndarray] = {}
+        # The row that names the axis names the spectra; others give units, classes or groups.
+        for cells in sorted(
+            self.region.header, key=lambda cells: not vocabulary.axis_unit(cells[axis])
+        ):
+            texts = [cells[column] if column < len(cells) else "" for column in measured]
+            role = vocabulary.find_name([cells[axis]], vocabulary.LABELS + vocabulary.REPLICATES)
+            generic = all(_GENERIC.search(plain(text)) for text in texts) and len(set(texts)) == 1
+            if role:
+                headings[role] = np.array(texts)
+            elif not generic and (len(set(texts)) > 1 or not headings):
+                headings[f"heading {len(headings) + 1}" if "name" in headings else "name"] = (
+                    np.array(texts)
+                )
+        return headings
+
+
+_IDENTIFIERS = (*vocabulary.LABELS[:4], *vocabulary.REPLICATES, "id", "sample id", "spectrum id")
+_GENERIC = re.compile(f"{vocabulary.INTENSITY.pattern}|^({vocabulary.PROCESSED.pattern}|y|)$")

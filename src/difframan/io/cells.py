@@ -1,0 +1,98 @@
+"""Telling the numbers among the cells of a table, however they are written."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..errors import DiffRamanError
+
+_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+_SPACES = " \t\u00a0\u202f\u2009"
+_NO_VALUE = "|-|--|?|na|n/a|n.a.|nd|n.d.|nan|-nan|null|none|<na>|inf|-inf|infinity|-infinity"
+_SPREADSHEET_ERRORS = "#n/a|#nv|#num!|#div/0!|#value!"
+_MISSING = pa.array(f"{_NO_VALUE}|{_SPREADSHEET_ERRORS}".split("|"), pa.large_string())
+_BATCH = 2**16
+
+# 1,234 and 1.234 may each be one and a bit, or a thousand and more. Other forms give it away.
+_DECIMAL = {
+    mark: re.compile(
+        rf"^[+-]?(?![1-9]\d{{0,2}}[{mark}]\d{{3}}$)[\d{other}'{_SPACES}]*[{mark}]\d+(e[+-]?\d+)?$",
+        re.IGNORECASE | re.MULTILINE,
+    )
+    for mark, other in (".,", ",.")
+}
+_EITHER = re.compile(r"^[+-]?[1-9]\d{0,2},\d{3}$", re.MULTILINE)
+
+
+def parse(cells: pa.Array, decimal: str | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell's number, or NaN; and which cells hold words, other than those for "missing"."""
+    if decimal == ",":
+        cells = _standard_form(pc.utf8_trim(cells, _SPACES), ".")
+    numbers, words = np.empty(len(cells)), np.zeros(len(cells), bool)
+    thousands = "," if decimal else None
+    for start in range(0, len(cells), _BATCH):
+        batch, values = cells.slice(start, _BATCH), numbers[start : start + _BATCH]
+        try:
+            values[:] = _cast(batch, _ends_like_number(batch))
+        except pa.ArrowInvalid:
+            values[:] = np.nan
+        if not (unread := np.flatnonzero(~np.isfinite(values))).size:
+            continue
+        rest = pc.utf8_trim(batch.take(unread), _SPACES)
+        present = ~_mask(pc.is_in(pc.ascii_lower(rest), _MISSING))
+        if pc.any(pc.match_substring_regex(rest, r"^[−+-]?[.,]?\d")).as_py():
+            if thousands is None and (thousands := _thousands_mark(cells)) == ".":
+                return parse(cells, ",")
+            rest = _standard_form(rest, thousands)
+            values[unread] = _cast(rest, _mask(pc.match_substring_regex(rest, _NUMBER)))
+        words[start + unread] = present & np.isnan(values[unread])
+    numbers[np.isinf(numbers)] = np.nan
+    return numbers, words
+
+
+def _mask(flags: pa.Array) -> np.ndarray:
+    return flags.to_numpy(zero_copy_only=False)
+
+
+def _ends_like_number(cells: pa.Array) -> np.ndarray:
+    """A quick guess from the first and last byte of each cell, which spares most files a regex."""
+    _, offsets, data = cells.buffers()
+    if not data:
+        return np.zeros(len(cells), bool)
+    bounds = np.frombuffer(offsets, np.int64)[cells.offset :][: len(cells) + 1]
+    text = np.frombuffer(data, np.uint8)
+    first, last = text.take(bounds[:-1], mode="clip"), text.take(bounds[1:] - 1, mode="clip")
+    return (first - ord("+") < 15) & (last - ord("0") < 10) & (bounds[1:] > bounds[:-1])
+
+
+def _cast(cells: pa.Array, chosen: np.ndarray) -> np.ndarray:
+    if chosen.all():
+        return pc.cast(cells, pa.float64()).to_numpy()
+    values = np.full(len(cells), np.nan)
+    values[chosen] = pc.cast(cells.filter(chosen), pa.float64()).to_numpy()
+    return values
+
+
+def _thousands_mark(cells: pa.Array) -> str:
+    """The mark that stands between thousands in this table, if one does."""
+    chosen = np.linspace(0, len(cells) - 1, min(len(cells), 401)).astype(int)
+    sample = "\n".join(cell.strip() for cell in cells.take(chosen).to_pylist())
+    points, commas = (len(_DECIMAL[mark].findall(sample)) for mark in ".,")
+    if not points and not commas and (doubtful := _EITHER.search(sample)):
+        raise DiffRamanError(
+            f"the comma in {doubtful[0]} may mark decimals or thousands: "
+            "name the decimal mark with --decimal , or --decimal ."
+        )
+    # A stray version number or date in a header does not outvote the data.
+    return "." if commas > 20 * points else "," if points > 20 * commas else ""
+
+
+def _standard_form(cells: pa.Array, thousands: str) -> pa.Array:
+    """Rewrite 1.234,5 and 1 234,5 and 1,234.5 as 1234.5."""
+    marks = f"[{thousands}'’{_SPACES}]"
+    grouped = pc.match_substring_regex(cells, rf"^[−+-]?[1-9]\d{{0,2}}({marks}\d{{3}})+([.,]\d+)?$")
+    if pc.any(grouped).as_py():
+        cells = pc.if_else(grouped, pc.replace_substring_regex(cells, marks, ""), cells)
+    return pc.replace_substring(pc.replace_substring(cells, ",", "."), "−", "-")

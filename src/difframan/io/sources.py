@@ -1,0 +1,145 @@
+"""What DATA can be: a file, a folder, a built-in name, a Hub data set or an object in memory."""
+
+import os
+import re
+import sys
+from collections.abc import Mapping
+from dataclasses import replace
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ..errors import DiffRamanError
+from ..spectra import SpectraSet, as_floats
+from .arrays import from_arrow, from_variables
+from .block import Block, Reading, blaming
+from .folders import read_folder
+from .formats import is_spectrum_file, read_file
+from .options import ReadOptions
+from .sheet import from_frame
+from .tables import read_sheet
+from .writing import descriptions
+
+BUILT_IN = ("simulated", "wound-bacteria")
+_HUB_PREFIX = "hf://datasets/"
+_HUB_NAME = re.compile(r"[A-Za-z0-9][\w-]*/[A-Za-z0-9][\w.-]*", re.ASCII)
+
+
+def open_source(source: Any, options: ReadOptions) -> Reading:
+    if isinstance(source, str | os.PathLike):
+        return _open_name(source, options)
+    if isinstance(source, SpectraSet):
+        return _from_set(source, "the spectra")
+    if isinstance(source, list | tuple) and source and isinstance(source[0], str | os.PathLike):
+        files = [_read_one(Path(path).expanduser(), options) for path in source]
+        blocks = [block for file in files for block in file.blocks]
+        return Reading(blocks, [path for file in files for path in file.sources])
+    origin = f"the {type(source).__name__}"
+    with blaming(origin):
+        blocks = _from_memory(source, options)
+    return Reading([replace(block, origin=origin) for block in blocks])
+
+
+def _from_set(data: SpectraSet, origin: str) -> Reading:
+    columns = descriptions(data)
+    block = Block(data.wavenumbers, data.spectra, "shift", None, columns, [], origin, native=True)
+    return Reading([block], list(data.sources))
+
+
+def _is_instance(source: Any, module: str, name: str) -> bool:
+    """Without importing a library that the caller does not use."""
+    return module in sys.modules and isinstance(source, getattr(sys.modules[module], name))
+
+
+def _from_memory(source: Any, options: ReadOptions) -> list[Block]:
+    if _is_instance(source, "datasets", "DatasetDict"):
+        if (split := options.split or "train") not in source:
+            raise DiffRamanError(f"there is no split {split!r}, only {', '.join(source)}")
+        source = source[split]
+    if _is_instance(source, "datasets", "Dataset"):
+        table = source.with_format("arrow")[:]
+        return from_arrow(
+            table.replace_schema_metadata(source.features.arrow_schema.metadata), options
+        )
+    if isinstance(source, pa.Table):
+        return from_arrow(source, options)
+    if _is_instance(source, "pandas", "Series"):
+        source = source.to_frame()
+    if _is_instance(source, "pandas", "DataFrame"):
+        if len(source) and any(isinstance(cell, list | np.ndarray) for cell in source.iloc[0]):
+            return from_arrow(pa.Table.from_pandas(source), options)
+        return read_sheet(from_frame(source, options.decimal), options)
+    if isinstance(source, Mapping):
+        return from_variables(source, options)
+    return from_variables({"spectra": as_floats(source, "spectra")}, options)
+
+
+def _read_one(path: Path, options: ReadOptions) -> Reading:
+    if not path.is_file():
+        raise _not_found(path)
+    return Reading(read_file(path, options, str(path)), [path.resolve()])
+
+
+def _open_name(source: str | os.PathLike[str], options: ReadOptions) -> Reading:
+    from ..datasets import bacteria_id, wound
+
+    if source == "":
+        raise DiffRamanError("the name of the data is empty")
+    path = Path(source).expanduser()
+    if path.is_file():
+        return _read_one(path, options)
+    # A built-in name stays one even beside a folder of that name, which ./name reaches.
+    if source == "simulated":
+        from ..datasets.simulated import simulate
+
+        return _from_set(simulate(), "simulated")
+    if source == "wound-bacteria":
+        return wound.read(options)
+    if not path.is_dir():
+        if not isinstance(source, str) or not _is_hub_name(source):
+            raise _not_found(path)
+        path = _download(source.removeprefix(_HUB_PREFIX))
+    if bacteria_id.is_folder(path):
+        return bacteria_id.read(path, options)
+    return read_folder(path, options)
+
+
+def _is_hub_name(name: str) -> bool:
+    """`owner/name` is also the form of a path, and a mistyped path must not leave the machine."""
+    if name.startswith(_HUB_PREFIX):
+        return True
+    owner = name.partition("/")[0]
+    nearby = [entry.name.lower() for entry in Path().iterdir() if entry.is_dir()]
+    return bool(
+        _HUB_NAME.fullmatch(name)
+        and not Path(name).suffix
+        and not get_close_matches(owner.lower(), [*nearby, "data"], cutoff=0.7)
+    )
+
+
+def _not_found(path: Path) -> DiffRamanError:
+    found = next(folder for folder in (*path.parents, Path()) if folder.is_dir())
+    missing, *rest = path.relative_to(found).parts or ("",)
+    names = [entry.name for entry in found.iterdir()] + list(BUILT_IN) * (found == Path())
+    close = get_close_matches(missing, [name for name in names if name != missing], n=1)
+    hint = f"; did you mean {found.joinpath(*close, *rest)}?" if close else ""
+    if _HUB_NAME.fullmatch(path.as_posix()) and not is_spectrum_file(path.suffix.lower()):
+        hint += f" (a Hub data set of that name is {_HUB_PREFIX}{path.as_posix()})"
+    return DiffRamanError(f"{path}: no such file or folder{hint}")
+
+
+def _download(name: str) -> Path:
+    from huggingface_hub import snapshot_download
+
+    # Files rather than `load_dataset`, which would turn the label 007 into 7.
+    pictures = ["*.png", "*.jpg", "*.jpeg", "*.pdf", "*.md", ".*"]
+    try:
+        return Path(snapshot_download(name, repo_type="dataset", ignore_patterns=pictures))
+    except Exception as error:
+        reason = str(error).strip().partition("\n")[0]
+        raise DiffRamanError(
+            f"{name}: no such file or folder, and the Hub gave no data set of that name ({reason})"
+        ) from error

@@ -1,0 +1,85 @@
+"""The words by which instruments and people name things."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+
+# What an axis may be called, the most telling first. "Wavenumber" is the shift in some files and
+# the absolute wavenumber in others, and "wavelength" is a frequent slip for the shift.
+AXES = {
+    "shift": r"shifts?\b|\brel 1 cm|verschiebung",
+    "wavenumber": r"wave ?n|wellenzahl|\bwn\b|^wave$|\bcm 1\b|\b1 cm\b|\bper cm\b",
+    "nm": r"\bnm\b|nanomet",
+    "wavelength": r"wave ?length|wellenl|lambda",
+    "pixel": r"\bpixels?\b|^(px|channel|index|data points)$",
+}
+INTENSITY = re.compile(r"intens|\bcounts?\b|\bcts\b|\bsignal\b|^(values?|a u|arb units?|cps)$")
+PROCESSED = re.compile(
+    r"(processed|dark subtracted|(baseline )?corrected)( data| intensity)?( \d+)?"
+)
+RAW = re.compile(r"(raw|intensity|counts)( data| intensity)?( \d+)?")
+AUXILIARY = re.compile(r"(dark|reference|background|baseline|error|uncertainty)( data)?( \d+)?")
+SUMMARY = re.compile(r"(grand )?total|sum|mean|average|median|std|sd|st ?dev")
+ABSORPTION = re.compile(r"absorban|transmitt|reflectance|infrared|\bft ?ir\b|^% ?[tr]$|^abs$")
+
+LABELS = ("label", "class", "target", "category", "strain", "isolate", "species", "organism")
+LABELS += ("class name", "class label", "bacteria", "bacterium", "taxon", "genus")
+REPLICATES = ("replicate", "biological replicate", "bio rep", "rep", "group", "batch")
+
+_LASER = re.compile(
+    r"(?:laser|excitation)[ _]?(?:wave ?length|line)?[ _(\[]*(?:nm)?[)\]]?[\s=:,;]+"
+    r"(\d{3,4}(?:[.,]\d+)?)(?!\d| ?mw)"
+)
+_AXIS_UNIT = re.compile(r"(?:x[ -]?axis ?(?:units?|mode)|xdatakind|x ?units?|axisunit\[1\])\W+(.*)")
+_KIND = re.compile(r"^\W*(?:data ?type|file ?type|technique|y ?units?|data ?unit)\W+(.*)", re.M)
+_POINTS = re.compile(
+    r"(?:npoints|spectrumsize|sizegraph|number of (?:pixels|points)[a-z ]*)\W+(\d+)"
+)
+
+
+@lru_cache(maxsize=4096)
+def plain(name: str) -> str:
+    """A name as lower-case words: "RamanShift_(cm⁻¹)" gives "raman shift cm 1"."""
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", unicodedata.normalize("NFKC", name))
+    return " ".join(re.findall(r"[^\W_]+|%", spaced.casefold()))
+
+
+@lru_cache(maxsize=4096)
+def axis_unit(name: str) -> str | None:
+    """The key of `AXES` that a name suggests."""
+    words = plain(name)
+    if re.search(r"laser|excitation", words):
+        return None
+    found = [unit for unit, pattern in AXES.items() if re.search(pattern, words)]
+    if "nm" in found and not re.search(r"\bcm\b|\d ?nm", words):
+        return "nm"  # a stated unit outranks a name
+    return found[0] if found else None
+
+
+def find_name(names: Iterable[str], wanted: Iterable[str]) -> str | None:
+    """The first of `wanted` that is among `names`, in any spelling, singular or plural."""
+    spellings = {plain(name): name for name in reversed(list(names))}
+    forms = (plain(word) + ending for word in wanted for ending in ("", "s", "es"))
+    return next((spellings[form] for form in forms if form in spellings), None)
+
+
+def stated_laser(notes: str) -> float | None:
+    values = (float(value.replace(",", ".")) for value in _LASER.findall(notes.lower()))
+    return next((value for value in values if 150 <= value <= 2000), None)
+
+
+def stated_unit(notes: str) -> str | None:
+    return next(filter(None, map(axis_unit, _AXIS_UNIT.findall(notes.lower()))), None)
+
+
+def stated_absorption(notes: str) -> str | None:
+    kinds = _KIND.findall(notes.lower())
+    if any("raman" in kind for kind in kinds):
+        return None
+    return next((kind.strip() for kind in kinds if ABSORPTION.search(plain(kind))), None)
+
+
+def stated_points(notes: str) -> int | None:
+    found = _POINTS.search(notes.lower())
+    return int(found[1]) if found else None
