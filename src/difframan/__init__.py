@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .errors import DiffRamanError as DiffRamanError
+    from .identification.classifier import DiffRamanClassifier as DiffRamanClassifier
     from .io import read_spectra as read_spectra
     from .models import RamanUNet2DModel as RamanUNet2DModel
     from .models import RamanVQModel as RamanVQModel
@@ -17,6 +18,7 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that reading files never waits for torch.
 _HOMES = {
+    "DiffRamanClassifier": "identification.classifier",
     "DiffRamanError": "errors",
     "DiffRamanPipeline": "pipeline",
     "DiffRamanSampler": "sampler",

@@ -1,0 +1,90 @@
+"""Plots of the Raman bands behind a call, and of those that tell two classes apart."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.figure import Figure
+from scipy.ndimage import gaussian_filter1d
+from scipy.signal import find_peaks
+from scipy.special import softmax
+
+from ..plots import COLOURS
+from ..spectra import as_text
+
+if TYPE_CHECKING:
+    from .classifier import DiffRamanClassifier
+
+MARKED_BANDS = 6
+
+
+def call_figure(
+    classifier: "DiffRamanClassifier", spectrum: np.ndarray, chosen: int, rival: int
+) -> Figure:
+    ensemble, names = classifier.ensemble_, as_text(classifier.classes_)
+    logits, clues = ensemble.judge(spectrum[None])
+    chances = softmax(logits[0])
+    title = ", not ".join(f"{names[k]:.40} ({chances[k]:.0%})" for k in (chosen, rival))
+    if classifier.novelty_.typicality(clues)[0] < classifier.unknown_level:
+        title = f"Unknown. Closest: {title}"
+    evidence = ensemble.evidence(spectrum, chosen, rival)
+    legends = [f"speaks for {names[k]:.40}" for k in (chosen, rival)]
+    sides = (evidence.clip(min=0), evidence.clip(max=0))
+    return _figure(classifier, title, (chosen, rival), sides, legends, spectrum)
+
+
+def contrast_figure(classifier: "DiffRamanClassifier", first: int, second: int) -> Figure:
+    ensemble, names = classifier.ensemble_, as_text(classifier.classes_)
+    one, other = classifier.class_means_[[first, second]]
+    evidence = (ensemble.evidence(one, first, second) + ensemble.evidence(other, second, first)) / 2
+    higher = ensemble.difference(first, second) > 0
+    sides = (evidence.clip(min=0) * higher, -evidence.clip(min=0) * ~higher)
+    legends = [f"stronger in {names[k]:.40}" for k in (first, second)]
+    title = f"What tells {names[first]:.40} from {names[second]:.40}"
+    return _figure(classifier, title, (first, second), sides, legends)
+
+
+def _figure(
+    classifier: "DiffRamanClassifier",
+    title: str,
+    pair: tuple[int, int],
+    sides: tuple[np.ndarray, np.ndarray],
+    legends: list[str],
+    spectrum: np.ndarray | None = None,
+) -> Figure:
+    """Spectra above. Below, the evidence on the side of each class, with its main bands marked."""
+    segments = [segment for view in classifier.ensemble_.views for segment in view.segments]
+    shown = slice(np.min(segments), np.max(segments))
+    axis, names = classifier.axis_[shown], as_text(classifier.classes_)
+    figure = Figure(figsize=(11, 6), layout="constrained")
+    above, below = figure.subplots(2, sharex=True)
+    curves = [(f"mean of {names[k]:.40}", classifier.class_means_[k]) for k in pair]
+    curves += [] if spectrum is None else [("this spectrum", spectrum)]
+    for (name, curve), colour, layer in zip(curves, (*COLOURS, "0.6"), (3, 2, 1), strict=False):
+        part = curve[shown] - curve[shown].mean()
+        above.plot(axis, part / (part.std() or 1), color=colour, lw=0.9, label=name, zorder=layer)
+    for side, colour, legend in zip(sides, COLOURS, legends, strict=True):
+        below.fill_between(axis, side[shown], color=colour, linewidth=0, label=legend)
+
+    net = (sides[0] + sides[1])[shown]
+    size = np.abs(gaussian_filter1d(net, max(len(axis) / 1000, 0.5)))
+    peaks = find_peaks(size, distance=max(len(axis) / 35, 1))[0]
+    for peak in peaks[np.argsort(-size[peaks])[:MARKED_BANDS]]:
+        above.axvline(axis[peak], color="0.85", linewidth=0.8, zorder=0)
+        below.annotate(
+            f"{axis[peak]:.0f}",
+            (axis[peak], net[peak]),
+            (0, 5 if net[peak] > 0 else -12),
+            textcoords="offset points",
+            ha="center",
+            fontsize=9,
+        )
+    above.set_title(title, loc="left", parse_math=False)
+    above.set_ylabel("Standardised intensity")
+    below.set_ylabel("Log odds per point")
+    below.set_xlabel("Point" if classifier.intake_.numbered else "Raman shift (cm⁻¹)")
+    for axes in (above, below):
+        axes.margins(x=0, y=0.15)
+        axes.spines[["top", "right"]].set_visible(False)
+        for text in axes.legend(frameon=False, fontsize=9).get_texts():
+            text.set_parse_math(False)
+    return figure

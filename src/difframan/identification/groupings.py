@@ -1,0 +1,90 @@
+"""Coarser classes from a small table, such as isolate → treatment."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import DiffRamanError
+from ..io.block import blaming, some
+from ..io.formats import WORKBOOKS
+from ..io.sheet import from_text, from_workbook, read_text
+from ..spectra import as_text
+from ..storage import PathLike
+
+
+def groupings_from(
+    source: PathLike | Mapping[Any, str], classes: np.ndarray
+) -> dict[str, np.ndarray]:
+    """The group of each class, under each heading. A class that is given none stands for itself.
+
+    A table has a column of classes and one or more of groups, with or without a header.
+    """
+    if isinstance(source, Mapping):
+        pairs = [as_text(pair).tolist() for pair in source.items()]
+        return {"group": _assign(pairs, 0, 1, classes)}
+    path = Path(source).expanduser()
+    with blaming(str(path)):
+        if path.suffix.lower() in WORKBOOKS:
+            sheet = next(iter(from_workbook(path).values()))
+        else:
+            sheet = from_text(read_text(path), ".")
+        known = set(map(_folded, classes))
+        rows, width = [sheet.row(row) for row in range(len(sheet.widths))], sheet.widths.max()
+        rows = [row + [""] * (width - len(row)) for row in rows if any(row)]
+        found = [len({_folded(row[column]) for row in rows} & known) for column in range(width)]
+        if not any(found):
+            raise DiffRamanError(f"no column names the classifier's classes, {some(list(classes))}")
+        key = int(np.argmax(found))
+        # Titles and notes fill one cell.
+        rows = [row for row in rows if sum(map(bool, row)) > 1 or _folded(row[key]) in known]
+        header = [""] * width if _folded(rows[0][key]) in known else rows.pop(0)
+        columns = [
+            column
+            for column in range(width)
+            if column != key and _holds_groups(header[column], [row[column] for row in rows])
+        ]
+        if not columns:
+            raise DiffRamanError("beside the column of classes, a column of their groups is needed")
+        groupings: dict[str, np.ndarray] = {}
+        for column in columns:
+            title = header[column] or "group"
+            title = f"{title}_{column + 1}" if title in groupings else title
+            groupings[title] = _assign(rows, key, column, classes)
+        return groupings
+
+
+def _holds_groups(heading: str, cells: list[str]) -> bool:
+    """False for an empty column, and for the row numbers that pandas and R put first."""
+    counted = any(cells == [str(start + row) for row in range(len(cells))] for start in (0, 1))
+    return any(cells) and not (counted and not heading)
+
+
+def _assign(
+    rows: Sequence[Sequence[str]], key: int, column: int, classes: np.ndarray
+) -> np.ndarray:
+    exact, strangers = set(classes.tolist()), []
+    groups: dict[str, str] = {}
+    spellings: dict[str, str] = {}
+    alike = {_folded(name): name for name in exact}
+    for row in rows:
+        name = row[key] if row[key] in exact else alike.get(_folded(row[key]))
+        if name is None:
+            strangers.append(row[key])
+            continue
+        group = spellings.setdefault(_folded(row[column]), row[column]) or name
+        if groups.setdefault(name, group) != group:
+            raise DiffRamanError(f"{name} is in two groups, {groups[name]} and {group}")
+    # A table may list more classes than there are, or fewer. Both at once is a misspelling.
+    if strangers and (missing := sorted(exact - set(groups))):
+        raise DiffRamanError(
+            f"the classifier has no class {some(strangers)}, and {some(missing)} got no group: "
+            "correct the spelling, or remove those rows"
+        )
+    return np.array([groups.get(name, name) for name in classes.tolist()])
+
+
+def _folded(name: str) -> str:
+    return "".join(unicodedata.normalize("NFC", name).casefold().split())

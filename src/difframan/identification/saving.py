@@ -1,0 +1,163 @@
+"""A classifier's folder: `config.json`, `model.safetensors` and a card.
+
+Format 1. The tensors are `columns`, `axis`, `weights`, `novelty`, `class_means`, each field of the
+discriminant of view i as `views/i/FIELD`, and the network's state, if any, as `network/NAME`.
+"""
+
+import json
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save_file
+
+from ..errors import DiffRamanError
+from ..preprocessing import Preprocessing
+from ..spectra import as_text
+from ..storage import FORMAT_VERSION, PathLike, read_json, read_manifest, saving
+from .discriminant import Discriminant
+from .ensemble import Ensemble, ViewNetwork
+from .intake import Intake
+from .novelty import Novelty
+from .views import View
+
+if TYPE_CHECKING:
+    from .classifier import DiffRamanClassifier
+
+KIND = "classifier"
+_SETTINGS = ("network", "network_steps", "synthetic_per_class", "unknown_level", "random_state")
+
+
+def save(classifier: "DiffRamanClassifier", folder: PathLike) -> None:
+    ensemble, intake = classifier.ensemble_, classifier.intake_
+    tensors = {
+        "columns": intake.columns,
+        "axis": intake.axis,
+        "weights": ensemble.weights,
+        "novelty": classifier.novelty_.reference,
+        "class_means": classifier.class_means_,
+    }
+    for index, discriminant in enumerate(ensemble.discriminants):
+        tensors |= {f"views/{index}/{name}": array for name, array in vars(discriminant).items()}
+    settings = {name: np.asarray(getattr(classifier, name)).tolist() for name in _SETTINGS}
+    config = {
+        "classes": _plain_labels(classifier.classes_),
+        "feature_names": as_text(getattr(classifier, "feature_names_in_", [])).tolist(),
+        "numbered": intake.numbered,
+        "preprocessing": intake.preprocessing.to_config(),
+        "views": [asdict(view) for view in ensemble.views],
+        "network": None,
+        "settings": {name: value for name, value in settings.items() if _is_plain(value)},
+        "report": classifier.report_,
+    }
+    if network := ensemble.network:
+        config["network"] = {
+            "architecture": network.model.architecture,
+            "view": asdict(network.view),
+        }
+        state = network.model.state_dict()
+        tensors |= {f"network/{name}": value.cpu().numpy() for name, value in state.items()}
+    with saving(folder, KIND) as draft:
+        text = json.dumps(config, indent=1, ensure_ascii=False)
+        (draft / "config.json").write_text(text + "\n", encoding="utf-8")
+        arrays = {name: np.asarray(array, order="C") for name, array in tensors.items()}
+        save_file(arrays, draft / "model.safetensors")
+        _write_card(classifier, draft)
+
+
+def restore(classifier: "DiffRamanClassifier", folder: Path) -> None:
+    """Give a new classifier the settings and the fitted state that `folder` holds."""
+    read_manifest(folder, KIND)
+    config = read_json(folder / "config.json")
+    try:
+        _restore(classifier, config, load_file(folder / "model.safetensors"))
+        # Files that do not belong together fail here, and not later on the user's spectra.
+        logits, clues = classifier.ensemble_.judge(classifier.class_means_)
+        classifier.novelty_.typicality(clues)
+        if logits.shape != (len(classifier.classes_),) * 2 or not np.isfinite(logits).all():
+            raise ValueError("its classes and its weights do not agree")
+    except (OSError, SafetensorError, LookupError, TypeError, ValueError, RuntimeError) as error:
+        raise DiffRamanError(f"The classifier in {folder} is damaged: {error!r}") from error
+
+
+def _restore(
+    classifier: "DiffRamanClassifier", config: dict[str, Any], tensors: dict[str, np.ndarray]
+) -> None:
+    steps = Preprocessing.from_config(config["preprocessing"])
+    intake = Intake(tensors["columns"], tensors["axis"], steps, config["numbered"])
+    classes = np.array(config["classes"])
+    views = [_view(view) for view in config["views"]]
+    discriminants = [
+        Discriminant(*(tensors[f"views/{index}/{field.name}"] for field in fields(Discriminant)))
+        for index in range(len(views))
+    ]
+    network = config["network"] and _network(config["network"], tensors, len(classes))
+    classifier.set_params(
+        wavenumbers=None if intake.numbered else intake.columns,
+        preprocessing=steps if steps.to_config() else None,
+        **config["settings"],
+    )
+    classifier.ensemble_ = Ensemble(
+        intake.shifts, views, tensors["weights"], discriminants, network
+    )
+    classifier.novelty_, classifier.class_means_ = (
+        Novelty(tensors["novelty"]),
+        tensors["class_means"],
+    )
+    classifier.classes_, classifier.intake_, classifier.report_ = classes, intake, config["report"]
+    classifier.n_features_in_ = len(intake.columns)
+    if config["feature_names"]:
+        classifier.feature_names_in_ = np.array(config["feature_names"], dtype=object)
+
+
+def _view(config: dict[str, Any]) -> View:
+    segments = tuple(map(tuple, config["segments"]))
+    return View(config["region"], segments, config["fine"], config["coarse"])
+
+
+def _network(config: dict[str, Any], tensors: dict[str, np.ndarray], classes: int) -> ViewNetwork:
+    import torch
+
+    from ..training.loop import seeded
+    from .network import DiagnosticNetwork
+
+    state = {
+        name.removeprefix("network/"): torch.from_numpy(array)
+        for name, array in tensors.items()
+        if name.startswith("network/")
+    }
+    with seeded():
+        model = DiagnosticNetwork(config["architecture"], len(state["centre"]), np.arange(classes))
+    model.load_state_dict(state)
+    return ViewNetwork(_view(config["view"]), model.eval())
+
+
+def _is_plain(value: Any) -> bool:
+    return isinstance(value, str | int | float | None)
+
+
+def _plain_labels(classes: np.ndarray) -> list[Any]:
+    return classes.tolist() if all(map(_is_plain, classes.tolist())) else as_text(classes).tolist()
+
+
+def _write_card(classifier: "DiffRamanClassifier", folder: Path) -> None:
+    from ..cards import write_card
+    from ..plots import class_panels
+
+    names, intake = as_text(classifier.classes_), classifier.intake_
+    means = {"class mean": (classifier.class_means_, names)}
+    class_panels(intake.axis, means).savefig(folder / "card.png", dpi=80)
+    write_card(
+        folder,
+        "classifier.md",
+        classes=list(zip(names, classifier.report_["counts"], strict=True)),
+        simulated=all(name.startswith("simulated-") for name in names),
+        axis=intake.axis,
+        numbered=intake.numbered,
+        preprocessing=intake.preprocessing.to_config(),
+        synthetic_per_class=classifier.synthetic_per_class if classifier.network else 0,
+        report=classifier.report_,
+        format_version=FORMAT_VERSION,
+    )
