@@ -76,7 +76,7 @@ def add_preprocessing_arguments(parser: argparse.ArgumentParser) -> None:
     add("--despike", action=argparse.BooleanOptionalAction, help="remove cosmic rays")
     add("--crop", type=float, nargs=2, metavar=("LOW", "HIGH"), help="the shifts to keep, in cm-1")
     add("--resample", type=float, metavar="STEP", help="put the points STEP cm-1 apart")
-    add("--background", metavar="METHOD", help="arpls, asls, snip or polynomial")
+    add("--background", metavar="METHOD", help="arpls, asls or polynomial")
     add("--smooth", type=int, metavar="POINTS", help="an odd Savitzky-Golay window")
     add("--normalize", "--normalise", metavar="METHOD", help="minmax, max, l2, area or snv")
 

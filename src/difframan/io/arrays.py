@@ -1,7 +1,8 @@
 """Spectra held as named arrays (npz, npy, mat) or as records with a list per row (Arrow)."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,7 @@ def read_npz(path: Path, options: ReadOptions) -> list[Block]:
     with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
         if sum(member.file_size for member in archive.zip.infolist()) > 9 * MAX_VALUES:
             raise DiffRamanError(f"its arrays pass the limit of {MAX_VALUES:,} values")
-        variables = {name: _unpickled(lambda name=name: archive[name], name) for name in archive}  # type: ignore[misc]
+        variables = {name: _unpickled(partial(archive.get, name), name) for name in archive}
     if VERSION_KEY not in variables:
         return from_variables(variables, options)
     _check_version(int(variables[VERSION_KEY]))
@@ -49,7 +50,7 @@ def load_array(path: Path) -> np.ndarray:
     return _unpickled(lambda: np.load(path, allow_pickle=False), "the array")
 
 
-def _unpickled(load: Any, name: str) -> np.ndarray:
+def _unpickled(load: Callable[[], np.ndarray], name: str) -> np.ndarray:
     try:
         return load()
     except (ValueError, EOFError) as error:
@@ -155,10 +156,10 @@ def _find_axis(
             unit or (looks_like_axis(values.astype(float)) and not is_count(values))
         ):
             candidates[name] = (ranks.index(unit), -len(values)), values.astype(float)
-    name = min(candidates, key=lambda name: candidates[name][0], default=None)
-    if options.wavenumbers is not None and (name is None or not vocabulary.axis_unit(short[name])):
+    best = min(candidates, key=lambda name: candidates[name][0], default=None)
+    if options.wavenumbers is not None and not (best and vocabulary.axis_unit(short[best])):
         return None, options.wavenumbers
-    return name, candidates[name][1] if name else None
+    return best, candidates[best][1] if best else None
 
 
 def _as_table(

@@ -1,5 +1,7 @@
 """Knowing an axis by its values, and turning it into Raman shifts."""
 
+import re
+
 import numpy as np
 
 from ..errors import DiffRamanError
@@ -21,7 +23,7 @@ def in_runs(values: np.ndarray) -> bool:
     """Whether the values nearly always move one way, as an axis does even if it starts again."""
     rising = np.count_nonzero(values[1:] > values[:-1])
     falling = np.count_nonzero(values[1:] < values[:-1])
-    return len(values) > 1 and max(rising, falling) >= 0.9 * (len(values) - 1)
+    return len(values) > 1 and bool(max(rising, falling) >= 0.9 * (len(values) - 1))
 
 
 def is_even(values: np.ndarray) -> bool:
@@ -40,6 +42,18 @@ def looks_like_axis(values: np.ndarray) -> bool:
         len(counts) >= FEWEST_POINTS
         and np.mean(counts == np.median(counts)) > 0.9
         and is_even(values)
+    )
+
+
+def continues(cell: str, start: np.ndarray) -> bool:
+    """Whether a cell holds, among other characters, the shift before an axis that starts so."""
+    if len(start) < 2 or not (number := re.search(r"-?\d+([.,]\d+)?", cell)):
+        return False
+    step = start[1] - start[0]
+    return bool(
+        abs(float(number[0].replace(",", ".")) + step - start[0])
+        < 0.3 * abs(step)
+        < abs(start[0]) / 30
     )
 
 

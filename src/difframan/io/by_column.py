@@ -8,8 +8,16 @@ import numpy as np
 from ..errors import DiffRamanError
 from ..spectra import check_size
 from . import vocabulary
-from .axes import FEWEST_POINTS, check_not_peak_list, in_runs, is_count, is_even, looks_like_axis
-from .block import Block, infrared, some
+from .axes import (
+    FEWEST_POINTS,
+    check_not_peak_list,
+    continues,
+    in_runs,
+    is_count,
+    is_even,
+    looks_like_axis,
+)
+from .block import Block, counted, infrared, some
 from .long_form import split_spectra
 from .notes import apply_notes
 from .regions import Region, find_regions
@@ -69,7 +77,7 @@ class _Table:
         self.units = {column: self._unit(column) for column in self.numeric}
         self.notices = [
             f"the column {self.name(column)!r} is empty"
-            for column in np.flatnonzero(known + words == 0)
+            for column in np.flatnonzero(known + words == 0).tolist()
             if self.names[column] and not self._is(column, vocabulary.AUXILIARY)
         ]
 
@@ -122,7 +130,8 @@ class _Table:
             uneven = [c for c in named if c not in likely and self.units[c] in ranks[:2]]
             calibrated = uneven[:1] if uneven and calibrated[:1] != self.numeric[:1] else calibrated
         if not calibrated + counts:
-            check_not_peak_list(self.values[self.numeric[0]])
+            if len(self.numeric) < FEWEST_POINTS:
+                check_not_peak_list(self.values[self.numeric[0]])
             raise DiffRamanError(
                 "no row or column holds an axis of Raman shifts: give it with --wavenumbers FILE"
             )
@@ -159,7 +168,7 @@ class _Table:
     def _read(self, axis: int, columns: list[int]) -> list[Block]:
         if not columns:
             raise DiffRamanError(f"{self.name(axis)} holds an axis, but no intensities follow it")
-        self._check_first_row(axis)
+        self._check_line_above(axis, columns)
         self.sheet.check_numbers(self.rows, [axis])
         shifts = self.values[axis]
         placed = np.flatnonzero(~np.isnan(shifts))
@@ -167,7 +176,9 @@ class _Table:
             len(placed) < len(shifts)
             and not np.isnan(np.delete(self.values[columns[0]], placed)).all()
         ):
-            self.notices.append(f"left out {len(shifts) - len(placed)} lines that have no shift")
+            self.notices.append(
+                f"left out {counted(len(shifts) - len(placed), 'line')} without a shift"
+            )
         measured, described = self._intensities(columns, placed)
         self.sheet.check_numbers(self.rows, measured)
         texts = {
@@ -192,16 +203,16 @@ class _Table:
             blocks.append(block)
         return blocks
 
-    def _check_first_row(self, axis: int) -> None:
-        """A first line whose shift is mistyped would pass for a header."""
-        if self.region.header and re.search(r"\d{2}", cell := self.region.header[-1][axis]):
-            others = self.sheet.numbers[self.rows[0] - 1]
-            if (
-                self.sheet.words[self.rows[0] - 1, axis]
-                and not np.isnan(others).all()
-                and not vocabulary.axis_unit(cell)
-            ):
-                self.sheet.check_numbers(self.rows[:1] - 1, [axis])
+    def _check_line_above(self, axis: int, columns: list[int]) -> None:
+        """A first line with a slip in it would pass for a header or a remark."""
+        above = self.rows[0] - 1
+        whole = (
+            above >= 0
+            and self.sheet.widths[above] > columns[-1]
+            and self.sheet.widths[above] > axis
+        )
+        if whole and continues(self.sheet.row(above)[axis], self.values[axis][:2]):
+            self.sheet.check_numbers(self.rows[:1] - 1, [axis, *columns])
 
     def _intensities(self, columns: list[int], placed: np.ndarray) -> tuple[list[int], list[int]]:
         """The columns that are spectra, and those that describe them, such as a concentration."""

@@ -8,7 +8,7 @@ import numpy as np
 from ..errors import DiffRamanError
 from ..spectra import check_size
 from . import vocabulary
-from .axes import FEWEST_POINTS, in_runs, is_count, looks_like_axis
+from .axes import FEWEST_POINTS, continues, in_runs, is_count, looks_like_axis
 from .block import Block, NoSpectraError, some
 from .notes import apply_notes
 from .sheet import Sheet, truncated
@@ -28,6 +28,7 @@ def find_axis_row(sheet: Sheet) -> tuple[int, np.ndarray] | None:
         return None
     counts = np.count_nonzero(~np.isnan(sheet.numbers), axis=1)
     first = int(np.argmax(counts > counts.max() / 2))
+    first -= bool(first and counts[first - 1] > 1 and _is_header(sheet, first - 1))
     above = [row for row in range(max(first - 3, 0), first) if sheet.words[row].sum() > 2]
     for row in above:
         shifts = _named_shifts(sheet.row(row), sheet.numbers.shape[1])
@@ -130,6 +131,10 @@ def _read_table(sheet: Sheet, top: int, rows: np.ndarray, shifts: np.ndarray) ->
     )
     for column in others:
         name = header[column] if column < len(header) else ""
+        if _is_lost_shift(sheet, top, rows, column, name, columns, shifts):
+            sheet.check_numbers(np.array([top]), [column])
+            block.notices.append(f"left out column {column + 1}, which has no shift above it")
+            continue
         texts = sheet.column(column, rows)
         if not name or name.startswith("Unnamed: "):
             numbers = sheet.numbers[rows, column]
@@ -140,6 +145,26 @@ def _read_table(sheet: Sheet, top: int, rows: np.ndarray, shifts: np.ndarray) ->
             name = "name"
         block.columns[f"{name} {column + 1}" if name in block.columns else name] = texts
     return block
+
+
+def _is_lost_shift(
+    sheet: Sheet,
+    top: int,
+    rows: np.ndarray,
+    column: int,
+    name: str,
+    columns: np.ndarray,
+    shifts: np.ndarray,
+) -> bool:
+    """Whether a column holds intensities whose shift is missing or mistyped."""
+    if np.isnan(sheet.numbers[rows, column]).any():
+        return False
+    before = column == columns[0] - 1
+    if not sheet.words[top, column]:
+        return bool(columns[0] < column or (before and (name or sheet.words[top, :column].any())))
+    return bool(columns[0] < column < columns[-1] and re.search(r"\d", name)) or (
+        before and continues(name, shifts[columns[:2]])
+    )
 
 
 def _corner_unit(heading: str, axis: np.ndarray) -> str | None:

@@ -45,7 +45,7 @@ def parse(cells: pa.Array, decimal: str | None = None) -> tuple[np.ndarray, np.n
         if pc.any(pc.match_substring_regex(rest, r"^[−+-]?[.,]?\d")).as_py():
             if thousands is None and (thousands := _thousands_mark(cells)) == ".":
                 return parse(cells, ",")
-            rest = _standard_form(rest, thousands)
+            rest = _standard_form(rest, thousands or "")
             values[unread] = _cast(rest, _mask(pc.match_substring_regex(rest, _NUMBER)))
         words[start + unread] = present & np.isnan(values[unread])
     numbers[np.isinf(numbers)] = np.nan

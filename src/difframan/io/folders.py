@@ -10,8 +10,9 @@ import numpy as np
 
 from ..errors import DiffRamanError
 from .block import Block, Reading, some
-from .formats import CLOSED, READERS, is_spectrum_file, read_file
+from .formats import CLOSED, READERS, is_spectrum_file, read_file, read_table
 from .options import ReadOptions
+from .series import Template
 from .vocabulary import plain
 
 MAX_FILES = 200_000
@@ -113,12 +114,20 @@ def _read_files(
 ) -> dict[str, list[Block]]:
     exported = {_stem(name) for name in names if _suffix(name) not in CLOSED}
     files, errors = {}, []
+    template, misses = None, 0
     for name in names:
         if _suffix(name) in CLOSED and _stem(name) in exported:
             passed.append(name)
             continue
+        text = READERS.get(_suffix(name)) is read_table
+        if text and template and (block := template.read(f"{root}/{name}", name)):
+            files[name], misses = [block], 0
+            continue
         try:
             files[name] = read_file(root / name, options, name)
+            misses += text
+            if text and misses.bit_count() == 1:  # ever more seldom, where no two files are alike
+                template = Template.of(root / name, files[name]) or template
         except DiffRamanError as error:
             words = plain(PurePosixPath(name).name)
             if _SAMPLE_SHEET.fullmatch(words) and "/" not in name and not reading.sample_sheet:

@@ -32,7 +32,7 @@ CLOSED = {
 _JCAMP = re.compile(r"^##(?:XYDATA|XYPOINTS|PEAK ?TABLE) ?=", re.MULTILINE | re.IGNORECASE)
 
 
-def _read_table(path: Path, options: ReadOptions) -> list[Block]:
+def read_table(path: Path, options: ReadOptions) -> list[Block]:
     text = read_text(path)
     if text.startswith("##") and _JCAMP.search(text, 0, 20_000):
         return instruments.jcamp_blocks(text)
@@ -44,7 +44,7 @@ def _read_table(path: Path, options: ReadOptions) -> list[Block]:
 def _read_workbook(path: Path, options: ReadOptions) -> list[Block]:
     sheets = from_workbook(path, options.decimal, options.sheet)
     if len(sheets) == 1:
-        return read_sheet(*sheets.values(), options)
+        return read_sheet(sheets.popitem()[1], options)
     found, passed = {}, []
     for name, sheet in sheets.items():
         try:
@@ -77,14 +77,14 @@ READERS: dict[str, Reader] = {
     ".arrow": arrays.read_arrow,
     ".npy": arrays.read_npy,
     ".mat": arrays.read_mat,
-    **dict.fromkeys((".txt", ".csv", ".tsv", ".dat", ".asc", ".dpt", ".prn", ".xy"), _read_table),
-    **dict.fromkeys((".tab", ".rruf", ".rruff"), _read_table),
+    **dict.fromkeys((".txt", ".csv", ".tsv", ".dat", ".asc", ".dpt", ".prn", ".xy"), read_table),
+    **dict.fromkeys((".tab", ".rruf", ".rruff"), read_table),
     **dict.fromkeys(WORKBOOKS, _read_workbook),
     ".spc": instruments.read_spc,
     **dict.fromkeys((".jdx", ".dx", ".jcamp", ".jcm"), instruments.read_jcamp),
 }
-_LIMITS = {
-    _read_table: MAX_TEXT_BYTES,
+_LIMITS: dict[Reader, int] = {
+    read_table: MAX_TEXT_BYTES,
     instruments.read_jcamp: MAX_WORKBOOK_BYTES,
     _read_workbook: MAX_WORKBOOK_BYTES,
     arrays.read_npz: 3 * MAX_INSTRUMENT_BYTES,
@@ -109,7 +109,7 @@ def _reader(path: Path) -> Reader:
     if suffix in (".zip", ".gz", ".tar", ".7z", ".rar"):
         raise DiffRamanError("this is an archive: unpack it first")
     with path.open("rb") as file:
-        return instruments.read_opus if file.read(4) == b"\n\n\xfe\xfe" else _read_table
+        return instruments.read_opus if file.read(4) == b"\n\n\xfe\xfe" else read_table
 
 
 def read_file(path: Path, options: ReadOptions, origin: str) -> list[Block]:

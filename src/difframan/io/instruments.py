@@ -1,7 +1,6 @@
 """Instruments' own formats, each through the library that knows it."""
 
 import io
-import logging
 from contextlib import redirect_stdout
 from pathlib import Path
 
@@ -16,8 +15,7 @@ from .extras import require
 from .options import ReadOptions
 from .sheet import read_text
 
-# It logs a failure to parse the date of a file, which is of no concern here.
-logging.getLogger("spc_io").addHandler(logging.NullHandler())
+_SPC_LOG = slice(248, 252)  # where the header says the log begins
 
 
 def _unit(name: str, units: dict[str, str | None]) -> str | None:
@@ -57,16 +55,27 @@ def read_spc(path: Path, options: ReadOptions) -> list[Block]:
         raise DiffRamanError(
             "this is not the usual Galactic SPC format: export the spectra as text"
         )
-    file = require("spc_io", "reading .spc").SPC.from_bytes_io(io.BytesIO(content))
-    absorbing = {"YABSRB", "YTRANS", "YREFLEC", "YKMONK", "YLOGDR", "YIGRAM"}
-    if file.ytype in absorbing and file.xtype != "XRAMANS":
-        raise infrared(f"its intensities are of type {file.ytype}")
+    raw = require("spc_io.low_level.spc_raw", "reading .spc").SpcRaw
+    # The library fails on many logs, so it is told that there is none.
+    log = int.from_bytes(content[_SPC_LOG], "little")
+    without_log = content[: _SPC_LOG.start] + bytes(4) + content[_SPC_LOG.stop :]
+    file = raw.from_bytes_io(io.BytesIO(without_log))
+    header = file.main_header
+    across, up = str(header.fxtype), str(header.fytype)
+    if up in ("YABSRB", "YTRANS", "YREFLEC", "YKMONK", "YLOGDR", "YIGRAM") and across != "XRAMANS":
+        raise infrared(f"its intensities are of type {up}")
     units = {"XRAMANS": "shift", "XWAVEN": "wavenumber", "XNMETR": "nm", "XARB": None}
-    unit = _unit(file.xtype, units | dict.fromkeys(("XDIODE", "XCHANL", "XPOINT"), "pixel"))
-    laser = vocabulary.stated_laser("\n".join(f"{k}={v}" for k, v in file.log_book.text.items()))
+    unit = _unit(across, units | dict.fromkeys(("XDIODE", "XCHANL", "XPOINT"), "pixel"))
+    laser = vocabulary.stated_laser(content[log:].decode("latin-1")) if log else None
+    if header.ftflgs.TXYXYS:
+        axes = [part.xarray for part in file.subs]
+    elif header.ftflgs.TXVALS:
+        axes = [file.xarray] * len(file.subs)
+    else:
+        axes = [np.linspace(header.ffirst, header.flast, header.fnpts)] * len(file.subs)
     return [
-        Block(np.array(part.xarray, float), np.array([part.yarray], float), unit, laser)
-        for part in file
+        Block(np.array(axis, float), np.array([part.yarray], float), unit, laser)
+        for axis, part in zip(axes, file.subs, strict=True)
     ]
 
 

@@ -4,7 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..errors import DiffRamanError
 from .axes import FEWEST_POINTS, in_runs
+from .block import some
+from .vocabulary import LABELS, REPLICATES, find_name
 
 
 def split_spectra(
@@ -17,9 +20,18 @@ def split_spectra(
         parts = np.split(np.arange(len(shifts)), _restarts(shifts, keys))
     else:
         parts = _interleaved(shifts, keys)
+    steady = {
+        name: [bool((code[part] == code[part[0]]).all()) for part in parts]
+        for name, code in codes.items()
+    }
+    for name, holds in steady.items():
+        if not all(holds) and find_name([name], LABELS + REPLICATES):
+            values = some(
+                [repr(text) for text in np.unique(texts[name][parts[holds.index(False)]]).tolist()]
+            )
+            raise DiffRamanError(f"the column {name!r} changes within one spectrum: {values}")
     for part in parts:
-        steady = [name for name, code in codes.items() if (code[part] == code[part[0]]).all()]
-        yield part, {name: str(texts[name][part[0]]) for name in steady}
+        yield part, {name: str(texts[name][part[0]]) for name in steady if all(steady[name])}
 
 
 def _codes(values: np.ndarray) -> np.ndarray:

@@ -65,18 +65,11 @@ def marks(values: np.ndarray) -> np.ndarray:
 
 def merged_columns(blocks: list[Block]) -> Columns:
     """Each column over all blocks, empty where a block lacks it."""
-    columns = {}
+    columns: Columns = {}
     for name in dict.fromkeys(name for block in blocks for name in block.columns):
-        parts = [block.columns.get(name) for block in blocks]
-        if all(part is not None and part.dtype.kind in "biuf" for part in parts):
-            columns[name] = np.concatenate(parts)
-        else:
-            sizes = (len(block.spectra) for block in blocks)
-            texts = [
-                np.full(n, "") if p is None else as_text(p)
-                for p, n in zip(parts, sizes, strict=True)
-            ]
-            columns[name] = np.concatenate(texts)
+        parts = [block.columns.get(name, np.full(len(block.spectra), "")) for block in blocks]
+        numeric = all(part.dtype.kind in "biuf" for part in parts)
+        columns[name] = np.concatenate(parts if numeric else [as_text(part) for part in parts])
     return columns
 
 
@@ -145,7 +138,7 @@ def from_pattern(pattern: str, files: np.ndarray, names: np.ndarray | None) -> C
             raise DiffRamanError(f"{name}: the name does not fit the pattern {pattern!r}")
         return match.groupdict("")
 
-    return _per_value(as_text(names if by_name else files), fields)
+    return _per_value(as_text(names if by_name and names is not None else files), fields)
 
 
 def from_sample_sheet(path: Path, columns: Columns) -> tuple[Columns, list[str]]:
@@ -208,7 +201,7 @@ def _read_plain_table(path: Path) -> Columns:
     if path.suffix.lower() in WORKBOOKS:
         sheet = next(iter(from_workbook(path).values()))
     else:
-        sheet = from_text(read_text(path), ".")
+        sheet = from_text(read_text(path), ".", delimiters="\t;,")
     filled = np.array([sum(map(bool, sheet.row(row))) for row in range(len(sheet.widths))])
     rows = np.flatnonzero(filled)
     top = int(np.argmax(filled >= max(2, np.median(filled[rows]))))
@@ -236,7 +229,15 @@ def settle_spellings(
         ]
         finding = f"the {what} {' and '.join(where)} differ only in letter case or spaces"
         # Outer spaces and the way an accent is encoded cannot be seen, so they cannot be meant.
-        invisible = len({unicodedata.normalize("NFC", name).strip() for name in spellings}) == 1
+        invisible = (
+            len(
+                {
+                    unicodedata.normalize("NFC", name).replace("\xa0", " ").strip()
+                    for name in spellings
+                }
+            )
+            == 1
+        )
         question = f"{finding}: correct them, or pass --similar-labels merge or keep"
         if choice == "merge" or (choice != "keep" and invisible):
             names = np.where(np.isin(names, spellings), spellings[0].strip(), names)

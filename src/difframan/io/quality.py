@@ -31,7 +31,7 @@ def _originals(spectra: np.ndarray) -> np.ndarray:
     sample = spectra[:, :: max(1, spectra.shape[1] // 8)].astype(np.float64) / 16
     _, inverse, counts = np.unique(sample.sum(axis=1), return_inverse=True, return_counts=True)
     first: dict[bytes, int] = {}
-    for row in np.flatnonzero(counts[inverse] > 1):
+    for row in np.flatnonzero(counts[inverse] > 1).tolist():
         originals[row] = first.setdefault(spectra[row].tobytes(), row)
     return originals
 

@@ -46,12 +46,22 @@ def find_regions(sheet: Sheet) -> list[Region]:
     whole = sheet.widths[used] >= width
     body[1:-1] |= (measured & whole)[1:-1] & body[:-2] & body[2:]
     if len(used) > 2 and body[-2] and measured[-1] and (whole[-1] or sheet.open_ended):
-        body[-1] |= not (words[used[-1], 0] and numeric[0])  # unless it is a total or a setting
+        body[-1] |= not (words[used[-1], 0] and numeric[0])  # unless it is a setting
+    if words[used[-1]].any() and _is_total(sheet, used[-1], used[-2:][0]):
+        body[-1] = False
 
     edges = np.flatnonzero(np.diff(body, prepend=False, append=False)).reshape(-1, 2)
     longest = int((edges[:, 1] - edges[:, 0]).max(initial=0))
-    regions, previous = [], 0
+    regions: list[Region] = []
+    previous = 0
     for start, end in edges:
+        if (
+            regions
+            and not counts[used[previous:start]].any()
+            and _goes_on(sheet, regions[-1].rows, used[start:end])
+        ):
+            regions[-1].rows, previous = np.append(regions[-1].rows, used[start:end]), end
+            continue
         if end - start < min(_FEWEST_ROWS, longest):
             if regions and start - previous < 3 and whole[start:end].all():
                 raise DiffRamanError(f"line {used[start - 1] + 1} breaks into the table")
@@ -69,6 +79,19 @@ def find_regions(sheet: Sheet) -> list[Region]:
         raise truncated(last[-1])
     sheet.check_last_number(last)
     return regions
+
+
+def _goes_on(sheet: Sheet, before: np.ndarray, after: np.ndarray) -> bool:
+    """Whether an axis runs on evenly past a remark, which then parts no spectra."""
+    steps = np.diff(sheet.numbers[np.append(before[-_FEWEST_ROWS:], after[:_FEWEST_ROWS])], axis=0)
+    return bool((np.abs(steps - steps[0]) < 0.5 * np.abs(steps[0])).all(axis=0).any())
+
+
+def _is_total(sheet: Sheet, row: int, before: int) -> bool:
+    name = next(filter(None, sheet.row(row)))
+    return bool(vocabulary.SUMMARY.fullmatch(vocabulary.plain(name))) and name not in sheet.row(
+        before
+    )
 
 
 def _above_the_data(sheet: Sheet, row: int, following: int) -> bool:

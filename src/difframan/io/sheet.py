@@ -23,7 +23,6 @@ from .extras import require
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_DELIMITERS = "\t;,| "
 _NUMBER_LIKE = re.compile(
     r"\s*[−+-]?[.,]?\d(?:[\d.,'’\u00a0\u202f]| \d{3}\b)*(?<!,)(?:[eE][+-]?\d+)?\s*"
 )
@@ -85,7 +84,7 @@ def read_text(path: Path) -> str:
     return str(text)
 
 
-def from_text(text: str, decimal: str | None = None) -> Sheet:
+def from_text(text: str, decimal: str | None = None, delimiters: str = "\t;,| ") -> Sheet:
     # Some instruments end a file with the old DOS mark.
     text = text.removesuffix("\x1a")
     if "\r" in text and "\n" not in text:
@@ -93,8 +92,8 @@ def from_text(text: str, decimal: str | None = None) -> Sheet:
     if not text or text.isspace():
         raise NoSpectraError("the file is empty")
     if "\0" in text:
-        raise DiffRamanError("the file is binary or damaged: export the spectra as text")
-    delimiter = _delimiter(text)
+        raise DiffRamanError("it holds NUL bytes, so it is binary or damaged: export it as text")
+    delimiter = _delimiter(text, delimiters)
     if '"' in text:
         rows = pa.array(_split_quoted(text, delimiter), _ROWS)
     else:
@@ -120,7 +119,7 @@ def _split_quoted(text: str, delimiter: str) -> list[list[str]]:
         raise DiffRamanError(f"a quotation mark is not closed ({error})") from None
 
 
-def _delimiter(text: str) -> str:
+def _delimiter(text: str, delimiters: str) -> str:
     """The delimiter that makes the most of a few lines into numbers.
 
     Sniffers go by the shape of the lines, which a long header or a decimal comma misleads.
@@ -128,7 +127,7 @@ def _delimiter(text: str) -> str:
     starts = {text.rfind("\n", 0, len(text) * part // 8) + 1 for part in (1, 3, 5, 6, 7)}
     lines = [text[start : start + 600].partition("\n")[0].partition("\r")[0] for start in starts]
     sample = "".join(lines)
-    present = [delimiter for delimiter in _DELIMITERS if delimiter in sample] or [","]
+    present = [delimiter for delimiter in delimiters if delimiter in sample] or [","]
     if len(present) == 1:
         return present[0]
 
@@ -220,7 +219,7 @@ def from_frame(frame: "DataFrame", decimal: str | None = None) -> Sheet:
     numeric = np.array([dtype.kind in "iuf" for dtype in frame.dtypes], bool)
     numbers[1:, numeric] = frame.iloc[:, numeric].to_numpy(float, na_value=np.nan)
     numbers[np.isinf(numbers)] = np.nan
-    for index in np.flatnonzero(~numeric):
+    for index in np.flatnonzero(~numeric).tolist():
         cells = pa.array(texts(index).tolist(), pa.large_string())
         numbers[1:, index], words[1:, index] = parse(cells, decimal)
 

@@ -116,7 +116,7 @@ def _is_hub_name(name: str) -> bool:
     return bool(
         _HUB_NAME.fullmatch(name)
         and not Path(name).suffix
-        and not get_close_matches(owner.lower(), [*nearby, "data"], cutoff=0.7)
+        and not get_close_matches(owner.lower(), [*nearby, "data"], cutoff=0.65)
     )
 
 

@@ -31,7 +31,7 @@ def read_sheet(sheet: Sheet, options: ReadOptions) -> list[Block]:
 def _axis_runs_down(sheet: Sheet, row: int, across: np.ndarray) -> bool:
     """A row could be the axis. Is a column the better one, and the row only names or chance?"""
     header = sheet.row(row)
-    points = np.count_nonzero(~np.isnan(across))
+    points = int(np.count_nonzero(~np.isnan(across)))
     beside = [
         *np.flatnonzero(np.isnan(across[: sheet.numbers.shape[1]])),
         np.isnan(across).argmin(),

@@ -23,8 +23,10 @@ AUXILIARY = re.compile(r"(dark|reference|background|baseline|error|uncertainty)(
 SUMMARY = re.compile(r"(grand )?total|sum|mean|average|median|std|sd|st ?dev")
 ABSORPTION = re.compile(r"absorban|transmitt|reflectance|infrared|\bft ?ir\b|^% ?[tr]$|^abs$")
 
-LABELS = ("label", "class", "target", "category", "strain", "isolate", "species", "organism")
-LABELS += ("class name", "class label", "bacteria", "bacterium", "taxon", "genus")
+# fmt: off
+LABELS = ("label", "class", "target", "category", "class name", "class label", "strain", "isolate",
+          "species", "organism", "bacteria", "bacterium", "taxon", "genus")
+# fmt: on
 REPLICATES = ("replicate", "biological replicate", "bio rep", "rep", "group", "batch")
 
 _LASER = re.compile(

@@ -180,7 +180,8 @@ def _write_xlsx(data: SpectraSet, path: Path) -> None:
         def write_row(row: int, cells: Iterable[Any], numbers: np.ndarray) -> None:
             for column, value in enumerate(cells):
                 if not isinstance(value, str):
-                    sheet.write(row, column, value if np.isfinite(value) else None)
+                    exact = _AllDigits(value) if isinstance(value, float) else value
+                    sheet.write(row, column, exact if np.isfinite(value) else None)
                 elif sheet.write_string(row, column, value):
                     raise DiffRamanError(f"a cell holds at most {_CELL_CHARACTERS:,} characters")
             for column, number in enumerate(numbers.tolist(), start):

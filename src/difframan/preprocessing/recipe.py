@@ -21,12 +21,6 @@ _MIN_POINTS = 8
 BACKGROUNDS: dict[str, Callable[[Any, np.ndarray, float], Any]] = {
     "arpls": lambda fit, spectrum, points: fit.arpls(spectrum, lam=0.1 * points**4),
     "asls": lambda fit, spectrum, points: fit.asls(spectrum, lam=0.1 * points**4, p=0.01),
-    "snip": lambda fit, spectrum, points: fit.snip(
-        spectrum,
-        max_half_window=max(1, min(round(points), (len(spectrum) - 1) // 2)),
-        decreasing=True,
-        smooth_half_window=2,
-    ),
     "polynomial": lambda fit, spectrum, points: fit.modpoly(spectrum, poly_order=5),
 }
 
@@ -49,7 +43,7 @@ class Preprocessing:
         despike: Whether to remove cosmic rays.
         crop: The lowest and highest shift to keep, in cm⁻¹.
         resample: A step in cm⁻¹, or the very shifts wanted, which then take the place of `crop`.
-        background: "arpls", "asls", "snip" or "polynomial" (order 5), from pybaselines.
+        background: "arpls", "asls" or "polynomial" (order 5), from pybaselines.
         smooth: The odd number of points in a cubic Savitzky–Golay filter, 5 or more.
         normalize: "minmax", "max", "l2", "area" or "snv".
     """
@@ -118,7 +112,7 @@ class Preprocessing:
         if len(axis) < (needed := max(_MIN_POINTS, self.smooth or 0)):
             raise DiffRamanError(
                 f"of spectra from {measured[0]:g} to {measured[-1]:g} cm-1, crop and resample "
-                f"leave {len(axis)} points, and this preprocessing needs {needed}"
+                f"leave fewer than the {needed} points that are needed"
             )
         return axis
 

@@ -1,0 +1,241 @@
+"""Folders: labels, replicates, stray files and axes that differ."""
+
+import numpy as np
+import pytest
+from lab_files import (
+    AXIS,
+    LABELS,
+    SPECTRA,
+    assert_spectra,
+    band,
+    lines,
+    notices,
+    pairs,
+    read,
+    refusal,
+    wide,
+    write,
+)
+
+from difframan import read_spectra
+from difframan.io import DataWarning, folders, formats
+
+BY_CLASS = ["E. coli/2.txt", "E. coli/10.txt", "S. aureus/a.CSV", "S. aureus/b.txt"]
+FLAT = ["ec_r1_01.txt", "ec_r2_01.txt", "sa_r1_01.txt", "sa_r2_01.txt"]
+
+
+@pytest.fixture
+def lab(tmp_path):
+    def make(names=BY_CLASS):
+        for name, spectrum in zip(names, SPECTRA, strict=True):
+            write(tmp_path / "lab" / name, pairs(AXIS, spectrum))
+        return tmp_path / "lab"
+
+    return make
+
+
+def test_a_folder_per_class(lab):
+    data = read(lab())
+    assert_spectra(data)
+    assert (data.labels.tolist(), data.groups) == (LABELS, None)
+    assert data.columns["file"].tolist() == BY_CLASS
+    assert data.notices == ()
+
+
+@pytest.mark.parametrize("wrapper", ["", "export/"])
+def test_a_folder_per_replicate(lab, wrapper):
+    names = ["007/day 1/a.txt", "007/day 2/a.txt", "NA/day 1/a.txt", "NA/day 2/a.txt"]
+    data = read(lab([wrapper + name for name in names]))
+    assert data.labels.tolist() == ["007", "007", "NA", "NA"]
+    assert data.groups.tolist() == ["day 1", "day 2"] * 2
+
+
+def test_one_class_with_replicates_is_no_wrapper(lab):
+    data = read(lab([f"K-12/rep{i}/a.txt" for i in range(4)]))
+    assert set(data.labels) == {"K-12"}
+
+
+def test_stray_files_are_passed_over_and_listed(lab):
+    root = lab()
+    strays = [".DS_Store", "README.txt", "E. coli/plate.png", "E. coli/._2.txt", "E. coli/2.l6s"]
+    for name in strays:
+        write(root / name, "Measured on 3 days, at 532 nm.\n")
+    with pytest.warns(DataWarning, match="passed over"):
+        data = read_spectra(root)
+    assert_spectra(data)
+    assert all(name in notices(data) for name in strays)
+
+
+def test_every_unreadable_spectrum_is_named(lab):
+    root = lab()
+    broken = {"E. coli/3.txt": "", "E. coli/4.csv": "no data\n", "S. aureus/c.l6s": "x"}
+    for name, content in broken.items():
+        write(root / name, content)
+    assert all(name in refusal(root) for name in broken)
+    assert_spectra(read(root, exclude=["3.txt", "E. coli/4.*", "*.l6s"]))
+
+
+def test_second_exports_and_earlier_outputs_are_not_counted_twice(lab):
+    root = lab(["a/1.txt", "a/1.csv", "b/1.txt", "b/2.txt"])
+    write(root / "b/2.csv", lines(pairs(AXIS, SPECTRA[3].round()), ";"))
+    # Alike in name alone: its noise is its own.
+    write(root / "a/1.csv", pairs(AXIS, np.random.default_rng(0).normal(SPECTRA[1], 200)))
+    read(root).save(root / "all.csv")
+    assert read(root).columns["file"].tolist() == ["a/1.csv", "a/1.txt", "b/1.txt", "b/2.txt"]
+
+
+@pytest.mark.parametrize("pattern", ["{label}_{replicate}_*", r"^(?P<label>\w\w)_(?P<rep>r\d)"])
+def test_a_pattern(lab, pattern):
+    data = read(lab(FLAT), pattern=pattern)
+    assert (data.labels.tolist(), data.groups.tolist()) == (
+        ["ec", "ec", "sa", "sa"],
+        ["r1", "r2"] * 2,
+    )
+
+
+def test_a_name_that_does_not_fit_the_pattern(lab):
+    assert "ec_r1_01.txt: the name does not fit" in refusal(lab(FLAT), pattern="{label}-{n}")
+
+
+@pytest.mark.parametrize("name", ["metadata.csv", "../elsewhere.csv", "plan.csv"])
+def test_a_sample_sheet(lab, name):
+    root = lab(FLAT)
+    rows = [
+        [file.removesuffix(".txt"), label, "1", "0,5"]
+        for file, label in zip(FLAT, ["007", "007", "NA", "NA"], strict=True)
+    ]
+    sheet = write(
+        root / name, "Plan\n\n" + lines([["File", "Strain", "Batch", "OD"], *rows[::-1]], ";")
+    )
+    data = read(root) if name == "metadata.csv" else read(root, sample_sheet=sheet)
+    assert_spectra(data)
+    assert data.labels.tolist() == ["007", "007", "NA", "NA"]
+    assert (data.groups.tolist(), data.columns["OD"].tolist()) == (["1"] * 4, [0.5] * 4)
+    assert sheet.resolve() in data.sources
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        (["a/1.txt", "a/2.txt", "b/1.txt"], "no row for b/2.txt"),
+        (["1.txt", "2.txt"], "may be a/1.txt or b/1.txt"),
+        (["a/1.txt", "a/1.txt"], "two rows"),
+        (["x", "y"], "no column"),
+    ],
+)
+def test_a_sample_sheet_that_does_not_fit(lab, tmp_path, files, cause):
+    sheet = write(
+        tmp_path / "sheet.csv", [["file", "label"], *([f, f"c{i}"] for i, f in enumerate(files))]
+    )
+    assert cause in refusal(lab(["a/1.txt", "a/2.txt", "b/1.txt", "b/2.txt"]), sample_sheet=sheet)
+
+
+def test_choosing_columns(tmp_path):
+    rows = [
+        [cell, *row] for cell, row in zip(["medium", "LB", "M9", "LB", "M9"], wide(), strict=True)
+    ]
+    path = write(tmp_path / "a.csv", rows)
+    data = read(path, label_column="Medium")
+    assert data.labels.tolist() == ["LB", "M9"] * 2
+    assert data.columns["original_label"].tolist() == LABELS
+    assert read(path, group_column="medium").groups.tolist() == ["LB", "M9"] * 2
+    assert "no column 'day', only medium, label" in refusal(path, label_column="day")
+
+
+def test_labels_that_differ_in_case_or_spaces(tmp_path):
+    path = write(tmp_path / "a.csv", wide(["E. coli", "E. coli", "e.coli", "S. aureus"]))
+    assert "'E. coli' (2 spectra" in refusal(path)
+    assert read(path, similar_labels="merge").labels.tolist() == ["E. coli"] * 3 + ["S. aureus"]
+    assert len(set(read(path, similar_labels="keep").labels)) == 3
+    unseen = wide(["Bä c", "Ba\u0308 c", " Bä c ", "Bä\xa0c"])
+    assert set(read(write(path, unseen)).labels) == {"Bä c"}
+
+
+def test_train_and_test_folders_are_never_mixed(lab):
+    root = lab(["train/a/1.txt", "train/b/1.txt", "test/a/1.txt", "test/b/1.txt"])
+    assert_spectra(read(root), SPECTRA[:2])
+    assert_spectra(read(root, split="test"), SPECTRA[2:])
+    assert read(root).labels.tolist() == ["a", "b"]
+
+
+def test_axes_that_differ_a_little_meet_on_their_overlap(tmp_path):
+    for index, shift in enumerate([0, 0, 12.3, -7.7]):
+        write(tmp_path / f"{index}.txt", pairs(AXIS + shift, band(AXIS + shift, 1000, 300)))
+    data = read(tmp_path)
+    overlap = AXIS[(AXIS[0] + 12.3 <= AXIS) & (AXIS[-1] - 7.7 >= AXIS)]
+    np.testing.assert_array_equal(data.wavenumbers, overlap)
+    np.testing.assert_allclose(data.spectra, [band(overlap, 1000, 300)] * 4, atol=1e-3)
+    assert "2.txt" in notices(data)
+
+
+def test_axes_that_barely_overlap(lab):
+    root = lab()
+    write(root / "S. aureus/high.txt", pairs(AXIS + 1100))
+    message = refusal(root)
+    assert "overlap by only 21%" in message
+    assert "high.txt" in message
+    assert read(root, min_overlap=0.2).wavenumbers[0] >= AXIS[0] + 1100
+
+
+def test_a_gap_between_windows_is_not_filled_in(lab):
+    root = lab()
+    write(root / "S. aureus/windows.txt", pairs()[:100] + pairs()[125:])
+    np.testing.assert_array_equal(read(root).wavenumbers, np.delete(AXIS, range(100, 125)))
+
+
+def test_a_truncated_file_does_not_cut_the_others(lab):
+    root = lab()
+    write(root / "E. coli/cut.txt", pairs()[:180])
+    assert "cut.txt" in refusal(root)
+    assert "truncated" in refusal(root)
+
+
+def test_duplicate_saturated_and_flat_spectra(lab):
+    root = lab()
+    write(root / "S. aureus/copy.txt", pairs())
+    write(root / "S. aureus/dark.txt", pairs(AXIS, [0] * 200))
+    write(root / "S. aureus/hot.txt", pairs(AXIS, SPECTRA[1].clip(0, 2000)))
+    data = read(root)
+    assert len(data) == 7
+    for finding in ("another label: S. aureus/copy.txt = E. coli/2.txt", "dark.txt", "hot.txt"):
+        assert finding in notices(data)
+    assert_spectra(read(root, drop=["duplicate", "saturated", "flat"]))
+
+
+ODD_ONES = {
+    "another axis": lines(pairs(AXIS + 0.5)),
+    "descending": lines(pairs()[::-1]),
+    "an empty cell": lines(pairs(AXIS, [1, "", *SPECTRA[0, 2:]])),
+    "decimal commas": lines(pairs(), ";", ","),
+    "columns swapped": lines(pairs(SPECTRA[0], AXIS)),
+    "a bad number": lines(pairs(AXIS, [*SPECTRA[0, :50], "1-2", *SPECTRA[0, 51:]])),
+    "cut off": lines(pairs())[:-8],
+}
+
+
+@pytest.mark.parametrize("text", ODD_ONES.values(), ids=ODD_ONES)
+def test_the_shortcut_for_a_series_changes_nothing(lab, monkeypatch, text):
+    root = lab()
+    write(root / "S. aureus/odd.txt", text)
+
+    def outcome():
+        try:
+            data = read(root)
+        except ValueError as error:
+            return str(error)
+        return data.spectra.tolist(), data.wavenumbers.tolist(), data.notices
+
+    opened = []
+    monkeypatch.setattr(folders, "read_file", lambda *a: opened.append(a) or formats.read_file(*a))
+    quick = outcome()
+    assert len(opened) <= 2
+    monkeypatch.setattr(folders.Template, "of", lambda *_: None)
+    assert quick == outcome()
+
+
+def test_limits_are_checked_before_reading(lab, monkeypatch):
+    root = lab()
+    monkeypatch.setitem(formats._LIMITS, formats.read_table, 100)
+    assert "pass the limit" in refusal(root / BY_CLASS[0])
+    monkeypatch.setattr(folders, "MAX_FILES", 3)
+    assert "limit of 3 files" in refusal(root)

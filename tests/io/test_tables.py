@@ -1,0 +1,347 @@
+"""Every layout, as instruments and people save it."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from lab_files import (
+    AXIS,
+    LABELS,
+    NAMES,
+    SPECTRA,
+    assert_spectra,
+    lines,
+    long,
+    notices,
+    pairs,
+    read,
+    refusal,
+    tall,
+    wide,
+    write,
+)
+
+NM = 1e7 / (1e7 / 532 - AXIS)
+PIXELS = range(len(AXIS))
+LAYOUTS = {"wide": wide, "tall": tall, "long": long, "pairs": pairs}
+
+
+@pytest.fixture
+def file(tmp_path):
+    return lambda content, encoding="utf-8": write(tmp_path / "data.csv", content, encoding)
+
+
+def columns(*values):
+    return list(zip(*values, strict=True))
+
+
+@settings(max_examples=150, deadline=None, derandomize=True, database=None)
+@given(
+    layout=st.sampled_from(list(LAYOUTS)),
+    style=st.sampled_from([",.", ";.", ";,", "\t.", "\t,", "|."]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "latin-1"]),
+    ending=st.sampled_from(["\n", "\r\n", "\r"]),
+    title=st.sampled_from(["", "Messung µ-Raman, Jänner\n\n", "# made by; someone\n", "sep=;\n"]),
+    pad=st.sampled_from(["{}", " {}", '"{}"']),
+    trailing=st.booleans(),
+    gap=st.booleans(),
+    final=st.booleans(),
+)
+def test_any_way_of_saving_gives_the_same_spectra(
+    tmp_path_factory, layout, style, encoding, ending, title, pad, trailing, gap, final
+):
+    delimiter, decimal = style
+    rows = [
+        [pad.format(c if isinstance(c, str) else str(c).replace(".", decimal)) for c in row]
+        + [""] * trailing
+        for row in LAYOUTS[layout]()
+    ]
+    if gap:
+        rows.insert(3, [""] * len(rows[0]))
+    text = (title + lines(rows, delimiter))[: None if final else -1].replace("\n", ending)
+    data = read(write(tmp_path_factory.getbasetemp() / "saved.txt", text, encoding))
+    assert_spectra(data, SPECTRA[:1] if layout == "pairs" else SPECTRA)
+    if layout in ("wide", "long"):
+        assert data.labels.tolist() == LABELS
+
+
+ONE = SPECTRA[0]
+ZEROS = [0] * len(AXIS)
+SINGLE = {
+    "Renishaw": "#Wave\t\t#Intensity\n" + lines(pairs()[::-1], "\t"),
+    "Horiba": "#Acq. time (s)=\t5\n#Laser=\t532nm\n#AxisUnit[1]=1/cm\n" + lines(pairs(), "\t"),
+    "RRUFF": "##NAMES=Quartz\n##LOCALITY=Here, there\n" + lines(pairs(), ", ") + "##END=\n\n",
+    "Thermo": "".join(f"{x:.6e},{y:.6e}\n".replace("e+0", "e+00") for x, y in pairs()),
+    "Ocean": "Integration Time (sec): 4,0E0\nXAxis mode: Raman Shifts\n>>>>>Begin<<<<<\n"
+    + lines(pairs(), "\t", ",")
+    + ">>>>>End<<<<<\n",
+    "WITec in nm": "[Header]\nExcitationWavelength = 532\nXAxisUnit = nm\n[Data]\n"
+    + lines(pairs(NM), "\t"),
+    "B&W Tek": "laser_wavelength;532,0\n"
+    "Pixel;Wavelength;Wavenumber;Raman Shift;Dark;Raw data #1;Dark Subtracted #1;Absorbance #1;\n"
+    + "0;   ;   ;   ;1,0;2,0;1,0;0,0;\n"
+    + lines(
+        columns(PIXELS, NM, 1e7 / NM, AXIS, ONE / 9, ONE + 5, ONE, ZEROS, [""] * 200), ";", ","
+    ),
+    "Wasatch": "Label,x\nLaser Wavelength,532\n\nPixel,Wavelength,Wavenumber,Processed,Raw,Dark\n"
+    + lines(columns(PIXELS, NM, AXIS, ONE, ONE + 5, [""] * 200)),
+    "settings below": lines(pairs(), "\t") + "\nExposure (s):\t5\nGrating\t600\n",
+    "settings above": lines([["Serial", 11111], ["LaserWavelength_nm", 785], *pairs()], "\t"),
+    "a count above": "200\n" + lines(pairs(), " "),
+    "aligned with spaces": "  Raman shift     Counts\n"
+    + "".join(f"{x:12.2f} {y:12.2f}\n" for x, y in pairs()),
+    "spaces and decimal commas": lines(pairs(), " ", ","),
+    "thousands commas": "".join(f"{x:,.2f}\t{y:,.2f}\n" for x, y in pairs()),
+    "thousands points": "".join(f"{x:,.2f};{y:,.2f}\n" for x, y in pairs()).translate(
+        str.maketrans(".,", ",.")
+    ),
+    "units row": lines([["X-Axis", "Spectrum"], ["rel. 1/cm", "CCD cts"], *pairs()]),
+    "intensity first": lines([["Intensity", "Raman shift"], *pairs(ONE, AXIS)]),
+    "intensity first, no header": lines(pairs(ONE, AXIS)),
+    "pandas' column numbers": pd.DataFrame(pairs()).to_csv(index=False),
+    "pandas' index": pd.DataFrame(pairs()).to_csv(),
+    "R's row names": '"x" "y"\n'
+    + "".join(f'"{i + 1}" {x} {y}\n' for i, (x, y) in enumerate(pairs())),
+    "pixel, shift, intensity": lines(columns(PIXELS, AXIS, ONE)),
+    "wavelength, shift, intensity": lines(columns(NM, AXIS, ONE)),
+    "shifts headed wavelength": lines([["Wavelength", "Counts"], *pairs()]),
+    "shifts headed pixel": lines([["Pixel", "Intensity"], *pairs()]),
+    "absolute wavenumbers": "Laser: 532 nm\n" + lines([["Wavenumber", "I"], *pairs(1e7 / NM)]),
+    "a concentration beside": lines([["shift", "mM", "I"], *columns(AXIS, [2.5] * 200, ONE)]),
+    "shuffled": lines(np.random.default_rng(0).permutation(pairs()).tolist()),
+    "two rows": lines([AXIS, ONE]),
+    "two named rows": lines([["Wavenumber", *AXIS], ["Intensity", *ONE]]),
+    "a comment amid": lines(pairs()[:90]) + "# shutter check\n" + lines(pairs()[90:]),
+}
+
+
+@pytest.mark.parametrize("text", SINGLE.values(), ids=SINGLE)
+def test_one_spectrum(file, text):
+    assert_spectra(read(file(text)), ONE)
+
+
+def points(*keys):
+    return [
+        [*key, x, y]
+        for key, row in zip(columns(*keys), SPECTRA, strict=True)
+        for x, y in pairs(AXIS, row)
+    ]
+
+
+def headed(header, *beside):
+    return [header, *([*cells, *row] for *cells, row in zip(*beside, SPECTRA, strict=True))]
+
+
+SEVERAL = {
+    "Renishaw map": "#X\t\t#Y\t\t#Wave\t\t#Intensity\n"
+    + lines(points([1, 2, 1, 2], [5, 5, 6, 6]), "\t"),
+    "map without header": lines(points([1.5, 2.5, 1.5, 2.5], [5, 5, 6, 6]), "\t"),
+    "time series": "#Time\t\t#Wave\t\t#Intensity\n" + lines(points([0, 1.5, 3, 4.5]), "\t"),
+    "Horiba map": lines(headed(["", "", *AXIS], [1, 2, 1, 2], [5, 5, 6, 6]), "\t"),
+    "Horiba series": lines(headed(["", *AXIS], [0, 5.8, 11.4, 17.1]), "\t"),
+    "Ocean series": "Data from x\n>>>>>Begin<<<<<\n"
+    + lines(headed(["", "", *AXIS], ["2024-01-02 10:00:01"] * 4, [1700, 1800, 1900, 2000]), "\t"),
+    "axis row alone": lines([AXIS, *SPECTRA]),
+    "axis column alone": lines(columns(AXIS, *SPECTRA)),
+    "header without row names": lines(headed(list(AXIS), NAMES)),
+    "R's names": lines(headed(["id", *(f"X{x}" for x in AXIS)], NAMES)),
+    "names with units": lines(headed(["id", *(f"{x} cm-1" for x in AXIS)], NAMES)),
+    "units row": lines([wide()[0], ["", *["counts"] * 200], *wide()[1:]]),
+    "label last": lines([[*row[1:], row[0]] for row in wide()]),
+    "totals": lines([*wide(), ["Mean", *SPECTRA.mean(axis=0)]]),
+    "joined files": lines([*wide()[:3], wide()[0], *wide()[3:]]),
+    "a mean column": lines([["shift", *NAMES, "Mean"], *columns(AXIS, *SPECTRA, SPECTRA.mean(0))]),
+    "numbered columns": lines([["Raman shift", 1, 2, 3, 4], *tall()[1:]]),
+    "columns headed by time": lines([["", 0.5, 10, 20, 30], *tall()[1:]]),
+    "x, y, x, y": lines(columns(*(values for row in SPECTRA for values in (AXIS, row)))),
+    "named x, y, x, y": lines(
+        [["cm-1", "I"] * 4, *columns(*(v for row in SPECTRA for v in (AXIS, row)))]
+    ),
+    "Wasatch session": "Label,,,a,,b\nPixel,Wavelength,Wavenumber"
+    + ",Processed,Raw" * 4
+    + "\n"
+    + lines(columns(PIXELS, NM, AXIS, *(v for row in SPECTRA for v in (row, row + 9)))),
+    "Wasatch rows": lines([["Pixel", *PIXELS], ["Wavelength", *NM], ["Wavenumber", *AXIS]])
+    + lines(headed([], NAMES)[1:]),
+    "blocks": "".join(f"Spectrum {i}\n" + lines(pairs(AXIS, row)) for i, row in enumerate(SPECTRA)),
+    "blocks with headers": "".join("x,y\n" + lines(pairs(AXIS, row)) for row in SPECTRA),
+    "blocks between empty lines": "\n".join(lines(pairs(AXIS, row)) for row in SPECTRA),
+    "long, by shift": lines([long()[0], *sorted(long()[1:], key=lambda row: row[2])]),
+    "long, by shift, numbered": lines(
+        [["n", "shift", "value"], *sorted(points([1, 2, 3, 4]), key=lambda row: row[1])]
+    ),
+    "long, with an index": pd.DataFrame(long()[1:], columns=long()[0]).to_csv(),
+    "long, with a total": lines([*long(), ["Total", "", 9e5, 9e5]]),
+    "long, labels alone": lines([row[1:] for row in long()]),
+}
+
+
+@pytest.mark.parametrize("text", SEVERAL.values(), ids=SEVERAL)
+def test_several_spectra(file, text):
+    assert_spectra(read(file(text)))
+
+
+def test_both_ways_a_long_series_is_told_by_its_bands(file):
+    spectra = np.random.default_rng(1).normal(SPECTRA[0], 20, (150, 200)).round(1)
+    table = [["", *AXIS], *([2.5 * i, *row] for i, row in enumerate(spectra))]
+    assert_spectra(read(file(table)), spectra)
+    assert_spectra(read(file(columns(*table))), spectra)
+    noise = np.random.default_rng(1).normal(900, 20, (150, 200))
+    path = file([["", *AXIS], *([2.5 * i, *row] for i, row in enumerate(noise))])
+    assert "--layout" in refusal(path)
+    assert_spectra(read(path, layout="rows"), noise)
+
+
+def test_other_columns_survive_and_the_index_does_not(file):
+    frame = pd.DataFrame(
+        {"Sample": ["007", "1.10", "1.1", "NA"], "Class": LABELS, "Rep": [1, 2, 1, 2]}
+    )
+    frame["concentration"] = [0.5, 1, 2, 4]
+    data = read(file(frame.join(pd.DataFrame(SPECTRA, columns=AXIS)).to_csv()))
+    assert_spectra(data)
+    assert (data.labels.tolist(), data.groups.tolist()) == (LABELS, ["1", "2", "1", "2"])
+    assert {name: values.tolist() for name, values in data.columns.items()} == {
+        "Sample": ["007", "1.10", "1.1", "NA"],
+        "concentration": [0.5, 1, 2, 4],
+    }
+
+
+@pytest.mark.parametrize("labels", [["007", "7", "07", "7.0"], ["NA", "α-hämolytisch", "nan", "-"]])
+def test_labels_stay_as_typed(file, labels):
+    assert read(file(wide(labels))).labels.tolist() == labels
+    rows = [["class", "shift", "counts"], *points(labels)]
+    assert read(file(rows)).labels.tolist() == labels
+
+
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-16", "utf-8-sig"])
+def test_accents_survive_each_encoding(file, encoding):
+    labels = ["hämolytisch", "µ", "São Tomé", "Æ"]
+    assert read(file(wide(labels), encoding)).labels.tolist() == labels
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        [["shift", *LABELS]],
+        [["shift", *NAMES], ["label", *LABELS]],
+        [["class", *LABELS], ["shift", *NAMES]],
+    ],
+)
+def test_labels_above_columns(file, header):
+    data = read(file([*header, *tall()[1:]]))
+    assert_spectra(data)
+    assert data.labels.tolist() == LABELS
+
+
+def test_missing_cells_are_bridged_or_trimmed(file):
+    rows = wide()
+    rows[1][1], rows[2][51] = "NA", ""
+    data = read(file(rows))
+    expected = SPECTRA.copy()
+    expected[1, 50] = np.interp(AXIS[50], AXIS[[49, 51]], SPECTRA[1, [49, 51]])
+    assert_spectra(data, expected[:, 1:], AXIS[1:])
+    assert "interpolated 1 missing value" in notices(data)
+
+
+def test_an_empty_spectrum_is_left_out_with_its_label(file):
+    rows = wide()
+    rows[2][1:] = ["NA"] * 200
+    data = read(file(rows))
+    assert_spectra(data, SPECTRA[[0, 2, 3]])
+    assert data.labels.tolist() == ["E. coli", "S. aureus", "S. aureus"]
+    assert "empty spectra" in notices(data)
+
+
+def test_repeated_shifts_are_averaged(file):
+    data = read(file([*pairs()[:50], [AXIS[49], ONE[49] + 10], *pairs()[50:]]))
+    assert_spectra(data, ONE + 5 * (np.arange(200) == 49))
+
+
+def changed(rows, row, column, cell):
+    rows[row][column] = cell
+    return rows
+
+
+REFUSED = {
+    "laser": lines([["Wavelength (nm)", "I"], *pairs(NM)]),
+    "seems to be in nm": lines(pairs(np.linspace(540, 600, 200))),
+    "counts pixels": lines(pairs(PIXELS)),
+    "axis counts pixels": lines(wide(axis=PIXELS)),
+    "infrared": lines([["cm-1", "%T"], *pairs()]),
+    "not Raman": "##DATA TYPE=INFRARED SPECTRUM\n" + lines(pairs()),
+    "peak list": lines(pairs()[::25]),
+    "a peak list": lines(pairs(np.sort(np.random.default_rng(0).uniform(400, 1800, 30)), ONE[:30])),
+    "promises 400 points": "SpectrumSize = 400\n" + lines(pairs()),
+    "line 5 stops short": lines(wide())[:-500],
+    "line 200 stops short": lines(pairs()[:-1]) + "18",
+    "stops short": "".join(f"{x:.4f},{y:.4f}\n" for x, y in pairs())[:-7],
+    "truncated": lines(long()[:-30]),
+    "line 3, column 9: 'x'": lines(changed(wide(), 2, 8, "x")),
+    "line 1, column 9: '4o4.5'": lines(changed(wide(), 0, 8, "4o4.5")),
+    "line 51, column 2": lines(changed(pairs(), 50, 1, "overflow")),
+    "line 1, column 2": lines(changed(pairs(), 0, 1, "overflow")),
+    "line 1, column 1": lines(changed(pairs(), 0, 0, "~400.25")),
+    "line 200, column 2": lines(changed(pairs(), 199, 1, "overflow")),
+    "line 3 has more cells": lines(changed(wide(), 2, 0, "E. coli, K12")),
+    "changes within one spectrum": lines(changed(long(), 5, 1, "E. coil")),
+    "too many to interpolate": lines([*wide(), ["x", *ONE[:50], *["NA"] * 20, *ONE[70:]]]),
+    "split at its comma": "".join(f"{x:.2f},{y:.2f}\n" for x, y in pairs()).replace(".", ","),
+    "decimals or thousands": "".join(f"{x:,.0f};{y:,.0f}\n" for x, y in pairs()),
+    "tells the spectra apart": lines(sorted(pairs() + pairs(AXIS, SPECTRA[1]))),
+    "axis of Raman shifts": lines(SPECTRA),
+    "no spectra": lines(wide()[:1]),
+    "no table": "Dear colleague,\nthe spectra will follow.\n",
+    "empty": "\n\n",
+    "limit of 100,000": lines(pairs(np.arange(100_001) / 40, np.arange(100_001) % 7)),
+}
+
+
+@pytest.mark.parametrize(("cause", "text"), REFUSED.items(), ids=REFUSED)
+def test_the_message_names_file_and_cause(file, cause, text):
+    path = file(text)
+    message = refusal(path)
+    assert message.startswith(str(path))
+    assert cause in message.removeprefix(str(path))
+
+
+def test_options_answer_what_the_messages_ask(file, tmp_path):
+    assert_spectra(read(file(REFUSED["laser"]), laser=532), ONE)
+    assert_spectra(
+        read(file(REFUSED["seems to be in nm"]), axis_unit="cm-1"), ONE, np.linspace(540, 600, 200)
+    )
+    assert_spectra(
+        read(file(REFUSED["decimals or thousands"]), decimal="."), ONE.round(), AXIS.round()
+    )
+    axis = write(tmp_path / "axis.txt", [[x] for x in AXIS])
+    assert_spectra(read(file(REFUSED["counts pixels"]), wavenumbers=axis), ONE)
+    assert_spectra(read(file(SPECTRA), wavenumbers=axis))
+    assert_spectra(read(file(SPECTRA.T), wavenumbers=axis))
+    assert_spectra(read(file([[y] for y in ONE]), wavenumbers=axis), ONE)
+
+
+def test_a_count_that_is_a_little_off_is_only_reported(file):
+    data = read(file("Number of Pixels in Spectrum: 201\n" + lines(pairs())))
+    assert_spectra(data, ONE)
+    assert "promises 201 points, but there are 200" in notices(data)
+
+
+def test_a_sheet_per_class_and_merged_labels(tmp_path):
+    xlsxwriter = pytest.importorskip("xlsxwriter")
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        book.add_worksheet("About").write_row(0, 0, ["Laser power", 5])
+        for label, rows in (("E. coli", SPECTRA[:2]), ("S. aureus", SPECTRA[2:])):
+            sheet = book.add_worksheet(label)
+            for column, values in enumerate([AXIS, *rows]):
+                sheet.write_column(2, column + 1, values)
+    data = read(tmp_path / "book.xlsx")
+    assert_spectra(data)
+    assert data.labels.tolist() == LABELS
+    assert_spectra(read(tmp_path / "book.xlsx", sheet="S. aureus"), SPECTRA[2:])
+
+    with xlsxwriter.Workbook(tmp_path / "merged.xlsx") as book:
+        sheet = book.add_worksheet()
+        for index, row in enumerate(wide()):
+            sheet.write_row(index, 0, row)
+        sheet.merge_range(1, 0, 2, 0, "K-12")
+    assert read(tmp_path / "merged.xlsx").labels.tolist() == ["K-12", "K-12", *LABELS[2:]]
