@@ -1,0 +1,39 @@
+"""DiffRaman itself, as `DiffRamanSampler` runs it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+
+from ..sampler import DiffRamanSampler
+from ..training.recipes import Recipe, recipe_for
+from .base import SpectrumGenerator
+
+
+@dataclass
+class DiffRaman(SpectrumGenerator):
+    """
+    Attributes:
+        preset: "fast", "paper" or a `Recipe`.
+    """
+
+    preset: str | Recipe = "fast"
+
+    def settings(self, count: int) -> dict[str, Any]:
+        recipe = recipe_for(self.preset)
+        stages = {name: vars(getattr(recipe, name)(count)) for name in ("stage_one", "stage_two")}
+        sampler = DiffRamanSampler().get_params()
+        return {"kind": "DiffRaman", "recipe": vars(recipe) | stages, "sampler": sampler}
+
+    def _fit(self, spectra: np.ndarray, axis: np.ndarray, labels: np.ndarray, seed: int) -> None:
+        sampler = DiffRamanSampler(axis, preset=self.preset, random_state=seed)
+        self.sampler_ = sampler.fit(spectra, labels)
+
+    def _sample(self, per_class: int, faithful: bool) -> np.ndarray:
+        sampler = self.sampler_
+        if faithful:
+            generator = torch.Generator().manual_seed(sampler.seed_)
+            return sampler.pipeline_(sampler.classes_, per_class, generator=generator).spectra
+        sampler.counts_ = np.full(len(sampler.classes_), per_class)
+        return sampler.sample()[0]

@@ -1,0 +1,49 @@
+"""The paper's "DA" baseline: real spectra, blurred, made noisier and rescaled at random."""
+
+import math
+from dataclasses import asdict, dataclass
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+from scipy.stats import median_abs_deviation
+
+from ..errors import DiffRamanError
+from ..figures import class_members
+from .base import SpectrumGenerator
+
+
+@dataclass
+class Perturbation(SpectrumGenerator):
+    """Each copy draws its own amounts, evenly up to these limits. None of them has a unit of
+    intensity, so raw counts and normalised spectra are treated alike.
+
+    Attributes:
+        blur: The largest σ of the Gaussian blur, in points.
+        noise: The largest σ of the Gaussian noise, as a multiple of the spectrum's own noise.
+        scaling: The largest change in gain, as a share.
+    """
+
+    blur: float = 2.0
+    noise: float = 3.0
+    scaling: float = 0.1
+
+    def __post_init__(self) -> None:
+        if not all(0 <= limit < math.inf for limit in asdict(self).values()) or self.scaling >= 1:
+            raise DiffRamanError(f"Limits must be 0 or more, and scaling below 1, not {self}.")
+
+    def _fit(self, spectra: np.ndarray, axis: np.ndarray, labels: np.ndarray, seed: int) -> None:
+        self.spectra_, self.seed_ = spectra, seed
+        self.members_ = class_members(np.unique(labels, return_inverse=True)[1])
+
+    def _sample(self, per_class: int, faithful: bool) -> np.ndarray:
+        rng = np.random.default_rng(self.seed_)
+        rows = np.concatenate([np.resize(rng.permutation(own), per_class) for own in self.members_])
+        copies = self.spectra_[rows]
+        # Bands and backgrounds hardly show in second differences, and white noise does by √6.
+        own_noise = median_abs_deviation(np.diff(copies, 2), axis=1, scale="normal") / math.sqrt(6)
+        for copy, level in zip(copies, own_noise, strict=True):
+            if width := rng.uniform(0, self.blur):
+                copy[:] = gaussian_filter1d(copy, width, mode="nearest")
+            copy += rng.normal(0, level * rng.uniform(0, self.noise), len(copy))
+            copy *= 1 + rng.uniform(-self.scaling, self.scaling)
+        return copies

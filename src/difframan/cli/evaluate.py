@@ -1,0 +1,85 @@
+"""`difframan evaluate`."""
+
+import argparse
+import sys
+import textwrap
+from pathlib import Path
+from typing import Any
+
+from .generator import add_preset_argument
+from .options import (
+    DATA_HELP,
+    add_data_arguments,
+    add_preprocessing_arguments,
+    load_data,
+    preprocessing_from,
+)
+
+_SETTINGS = (
+    "shots",
+    "folds",
+    "repeats",
+    "curve",
+    "network",
+    "steps",
+    "synthetic",
+    "preset",
+    "seed",
+)
+
+
+def register(commands: Any) -> None:
+    parser = commands.add_parser(
+        "evaluate", help="find out whether synthetic spectra help, and which model to use"
+    )
+    add = parser.add_argument
+    add("dataset", metavar="DATA", help=DATA_HELP)
+    add(
+        "-o",
+        "--output",
+        metavar="DIR",
+        type=Path,
+        required=True,
+        help="the folder for report.html and report.json; run again to resume",
+    )
+    add("--test", metavar="DATA", help="test on these spectra, and train on all of DATA")
+    add("--test-split", metavar="NAME", help="what --split is to DATA, for --test")
+    add("--shots", type=int, metavar="N", help="train on at most N real spectra per class")
+    add("--seed", type=int, metavar="N", help="default: 0")
+    add = parser.add_argument_group(
+        "effort (by default, it follows the size of the data)"
+    ).add_argument
+    add("--folds", type=int, metavar="N", help="the most parts to cut the data into (default: 4)")
+    add("--repeats", type=int, metavar="N", help="how often to test on every part")
+    add("--curve", type=int, nargs="*", metavar="N", help="fewer shots to try too; none if empty")
+    add("--network", choices=("compact", "sanet", "resnet"), help="default: compact")
+    add("--steps", type=int, metavar="N", help="the training steps of every network")
+    add("--synthetic", type=int, metavar="N", help="spectra to add per class (default: 200)")
+    add_preset_argument(parser)
+    add_data_arguments(parser)
+    add_preprocessing_arguments(parser)
+    parser.set_defaults(action=run)
+
+
+def run(options: argparse.Namespace) -> None:
+    from ..storage import check_output
+
+    check_output(options.output, "report")
+    data, preprocessing = load_data(options.dataset, options), preprocessing_from(options)
+    test = load_data(options.test, options, split=options.test_split) if options.test else None
+
+    from ..evaluation import Settings, evaluate
+
+    given = {name: value for name in _SETTINGS if (value := getattr(options, name)) is not None}
+    report = evaluate(
+        data,
+        options.output,
+        test=test,
+        settings=Settings(**given),
+        preprocessing=preprocessing,
+        name=Path(options.dataset).resolve().name,
+        log=lambda line: print(line, file=sys.stderr),
+    )
+    for paragraph in report.paragraphs:
+        print(f"\n{textwrap.fill(paragraph, 88)}")
+    print(f"\nThe report is {report.page}")
