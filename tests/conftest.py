@@ -29,3 +29,29 @@ def hub():
     HUB.requests.clear()
     yield HUB
     HUB.status = None
+
+
+@pytest.fixture(scope="session")
+def tiny_data():
+    from difframan.datasets.simulated import simulate
+
+    return simulate(8, classes=3, points=100)
+
+
+@pytest.fixture(scope="session")
+def saved_pipeline(tiny_data, tmp_path_factory):
+    """The folder of a briefly trained pipeline. Copy it before changing anything."""
+    from difframan.training import FAST, train_pipeline
+
+    folder = tmp_path_factory.mktemp("pipeline")
+    train_pipeline(tiny_data, FAST.with_schedule(steps=30)).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture
+def pipe(saved_pipeline):
+    from difframan import DiffRamanPipeline
+
+    pipeline = DiffRamanPipeline.from_pretrained(saved_pipeline)
+    pipeline.set_progress_bar_config(disable=True)
+    return pipeline

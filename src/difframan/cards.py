@@ -42,7 +42,7 @@ def write_card(folder: Path, template: str, **facts: Any) -> None:
 def write_generator_card(
     folder: Path, vqvae: "RamanVQModel", training: dict[str, Any] | None, whole: bool = True
 ) -> None:
-    """The card of a pipeline, or of stage one alone. Its plot shows class means, and no spectrum."""
+    """The card of a pipeline, or of stage one alone. Its plot shows class means only."""
     domain = vqvae.config.domain
     labels, axis = np.array(domain["labels"]), np.sort(domain["wavenumbers"])
     pixels = (vqvae.class_embedding.weight[:-1].float().cpu().numpy() + 1) * (WHITE / 2)

@@ -53,7 +53,7 @@ class PaperCodec:
         """Spectra. Each of `draws`, in 0..1, picks a training spectrum's minimum and span."""
         pools = [self.ranges[k] for k in classes]
         picks = [
-            pool[round(u * len(pool) - 0.5) % len(pool)]
+            pool[min(int(u * len(pool)), len(pool) - 1)]
             for pool, u in zip(pools, draws, strict=True)
         ]
         low, span = np.array(picks).T[..., None]
@@ -72,6 +72,7 @@ class LosslessCodec:
             in brightness of raw counts into offsets. None keeps them linear.
         base: The intensity where that compression starts.
         normalised: Every training spectrum ran from `low` to `high`, so synthetic ones must.
+        saturated: Several points stood at `high`, so it is the detector's limit.
     """
 
     points: int
@@ -80,6 +81,7 @@ class LosslessCodec:
     knee: float | None = None
     base: float = 0.0
     normalised: bool = False
+    saturated: bool = False
 
     @classmethod
     def fit(cls, spectra: np.ndarray, classes: np.ndarray) -> "LosslessCodec":
@@ -88,6 +90,7 @@ class LosslessCodec:
         span = linear.high - linear.low
         if max(np.ptp(lows), np.ptp(highs)) < 1e-5 * span:
             return replace(linear, normalised=True)
+        linear = replace(linear, saturated=bool(np.count_nonzero(spectra == highs.max()) > 2))
         # The knee under which classes look most Gaussian, as Box and Cox choose a power.
         every = math.ceil(spectra.size / 2**19)
         sample = spectra[:, every // 2 :: every].astype(float)
@@ -115,7 +118,9 @@ class LosslessCodec:
             spectra = self.base + self.knee * (
                 np.sinh(inside) + np.cosh(inside) * (spectra - inside)
             )
-        return spectra.clip(min=0) if self.low >= 0 else spectra
+        return spectra.clip(
+            0 if self.low >= 0 else -np.inf, self.high if self.saturated else np.inf
+        )
 
     def _warp(self, spectra: np.ndarray) -> np.ndarray:
         return np.arcsinh((spectra - self.base) / self.knee) if self.knee else spectra

@@ -88,7 +88,7 @@ class DiffRamanPipeline(StoredPipeline):
     @torch.no_grad()
     def __call__(
         self,
-        labels: str | int | Sequence[str | int] | None = None,
+        labels: str | int | Sequence[str | int] | np.ndarray | None = None,
         num_spectra_per_label: int = 1,
         num_inference_steps: int | None = None,
         guidance_scale: float = 1.0,
@@ -97,7 +97,7 @@ class DiffRamanPipeline(StoredPipeline):
         batch_size: int = 1024,
         output_type: str = "np",
         return_dict: bool = True,
-    ) -> DiffRamanPipelineOutput | tuple[Any, ...]:
+    ) -> Any:
         """Generate spectra, in the order of `labels`.
 
         Args:
@@ -111,6 +111,9 @@ class DiffRamanPipeline(StoredPipeline):
             batch_size: How many spectra a network sees at once. It limits memory, and nothing else.
             output_type: "np" for NumPy arrays, or "pt" for tensors.
             return_dict: If False, return (spectra, wavenumbers, labels, figures).
+
+        Returns:
+            A `DiffRamanPipelineOutput`, or that tuple.
         """
         steps = num_inference_steps
         if steps is None:

@@ -36,7 +36,7 @@ class StoredPipeline(DiffusionPipeline):
         torch_dtype: torch.dtype | None = None,
         **hub_options: Any,
     ) -> Self:
-        """Load from a folder or a Hub repo. No code in it runs, and no class that it names is used.
+        """Load from a folder or a Hub repo. No code in it runs, nor any class that it names.
 
         `dtype` applies to the UNet, as half precision is too coarse for the spectra themselves.
         `hub_options`: revision, token, cache_dir, local_files_only, force_download.
@@ -60,7 +60,7 @@ class StoredPipeline(DiffusionPipeline):
         repo_id: str | None = None,
         **push_options: Any,
     ) -> None:
-        """Save the model and its card. An earlier pipeline in the folder is replaced all at once."""
+        """Save the model and its card. An earlier pipeline there is replaced all at once."""
         if not safe_serialization:
             raise DiffRamanError("Models are saved as safetensors only, never as pickles.")
         if push_options and not push_to_hub:

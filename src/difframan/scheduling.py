@@ -56,7 +56,8 @@ def check_steps(scheduler: Any, steps: int) -> None:
     Rules would differ for each scheduler and setting, so each choice is rehearsed instead, on
     Gaussians whose exact denoiser is known.
     """
-    family, config = type(scheduler), json.dumps(dict(scheduler.config), default=list)
+    family: Any = type(scheduler)
+    config = json.dumps(dict(scheduler.config), default=list)
     most = scheduler.config.num_train_timesteps
     if not 1 <= steps <= most:
         raise DiffRamanError(f"num_inference_steps must be from 1 to {most}, not {steps}.")
@@ -66,7 +67,7 @@ def check_steps(scheduler: Any, steps: int) -> None:
     good = next((n for n in usual if n <= most and _is_faithful(family, config, n)), None)
     advice = f"num_inference_steps={good} works" if good else "Use DDPM, DDIM or DPM-Solver"
     raise DiffRamanError(
-        f"With {steps} steps, {family.__name__} gives spectra of the wrong spread or mean. {advice}."
+        f"With {steps} steps, {family.__name__} gives the wrong spread or mean. {advice}."
     )
 
 
@@ -101,10 +102,6 @@ def step(
     generator: Any,
 ) -> torch.Tensor:
     """One reverse step: Eq. 9, with the paper's scheduler."""
-    random = {"generator": generator} if _draws_noise(type(scheduler)) else {}
+    draws_noise = "generator" in inspect.signature(scheduler.step).parameters
+    random = {"generator": generator} if draws_noise else {}
     return scheduler.step(prediction, time, latents, **random).prev_sample
-
-
-@lru_cache
-def _draws_noise(family: Any) -> bool:
-    return "generator" in inspect.signature(family.step).parameters

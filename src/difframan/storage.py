@@ -101,6 +101,8 @@ def saving(folder: PathLike, kind: str, **details: Any) -> Iterator[Path]:
             manifest = {"kind": kind, "format_version": FORMAT_VERSION, **details}
             text = json.dumps(manifest, indent=1, ensure_ascii=False)
             (draft / MANIFEST).write_text(text + "\n", encoding="utf-8")
+            for weights in draft.rglob("*.safetensors"):  # written for their owner alone
+                shutil.copymode(draft / MANIFEST, weights)
             draft.rename(work / "ready")
         finally:
             shutil.rmtree(draft, ignore_errors=True)

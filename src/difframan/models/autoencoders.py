@@ -55,8 +55,8 @@ class ConvolutionalCoder(nn.Module):
 class FactorCoder(nn.Module):
     """figure = class centre + strong factors + level × (weak factors + coloured noise).
 
-    The latents are the strong factors and the log of the noise level, standardised within the
-    class. The rest is detail: it is not coded, but drawn afresh. `training.factors` fits the buffers.
+    The latents are the strong factors and the log of the noise level, whitened within the class.
+    The rest is detail, which is not coded but drawn afresh. `training.factors` fits the buffers.
     """
 
     strong: Tensor  # (latents − 1, points), orthonormal
@@ -64,7 +64,7 @@ class FactorCoder(nn.Module):
     profile: Tensor  # (points,) the size of the noise along the axis
     colour: Tensor  # (frequencies,) its amplitude spectrum
     shift: Tensor  # (classes + 1, latents); the last row is for "no label"
-    scale: Tensor
+    root: Tensor  # (classes + 1, latents, latents): root @ rootᵀ is the class's covariance
 
     def __init__(self, points: int, latents: int, weak_factors: int, classes: int) -> None:
         super().__init__()
@@ -74,18 +74,19 @@ class FactorCoder(nn.Module):
         self.register_buffer("profile", torch.zeros(points))
         self.register_buffer("colour", torch.ones(points // 2 + 1))
         self.register_buffer("shift", torch.zeros(classes + 1, latents))
-        self.register_buffer("scale", torch.ones(classes + 1, latents))
+        self.register_buffer("root", torch.eye(latents).repeat(classes + 1, 1, 1))
 
     def encode(self, figures: Tensor, centres: Tensor, labels: Tensor) -> Tensor:
         deviations = (figures - centres).flatten(1)[:, : self.points]
         factors = deviations @ self.strong.T
         level = roughness(deviations - factors @ self.strong)
-        return (torch.cat([factors, level.log()], 1) - self.shift[labels]) / self.scale[labels]
+        values = torch.cat([factors, level.log()], 1) - self.shift[labels]
+        return (self.root.inverse()[labels] @ values[..., None])[..., 0]
 
     def decode(
         self, latents: Tensor, centres: Tensor, labels: Tensor, noise: Tensor | None
     ) -> Tensor:
-        values = latents.flatten(1) * self.scale[labels] + self.shift[labels]
+        values = (self.root[labels] @ latents.flatten(1)[..., None])[..., 0] + self.shift[labels]
         deviations = values[:, :-1] @ self.strong
         if noise is not None:
             white, weights = noise[:, : self.points], noise[:, self.points :]

@@ -36,7 +36,7 @@ def trainable(data: SpectraSet) -> tuple[np.ndarray, np.ndarray, list[str]]:
 
     # Repeats would pass for a class with no spread, and be copied.
     first: dict[tuple[str, int], int] = {}
-    for row in np.flatnonzero(real):
+    for row in np.flatnonzero(real).tolist():
         first.setdefault((data.labels[row], hash(data.spectra[row].tobytes())), row)
     rows = np.array(list(first.values()))
     names = class_names(data.labels[rows])

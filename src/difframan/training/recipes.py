@@ -17,7 +17,8 @@ class Recipe:
         name: What the model card calls it.
         factored: Use lossless figures of despiked spectra, a `FactorCoder`, smoothed latents and a
             dense UNet. Otherwise Eq. 1 and convolutions, as in the paper.
-        vqvae, unet, noise_schedule: Arguments of `RamanVQModel`, `RamanUNet2DModel` and `DDPMScheduler`.
+        vqvae, unet: Arguments of `RamanVQModel` and `RamanUNet2DModel`.
+        noise_schedule: Arguments of `DDPMScheduler`.
         stage_one, stage_two: The optimisation of each stage, given the number of spectra.
         inference_steps: The pipeline's default.
     """

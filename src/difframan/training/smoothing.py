@@ -42,7 +42,7 @@ def bandwidths(latents: np.ndarray, classes: np.ndarray) -> np.ndarray:
 
 
 def _log_kernel(values: np.ndarray, width: float) -> np.ndarray:
-    """[class, i, j]: the log density that spectrum j's kernel gives i, with i left out of the mean."""
+    """[class, i, j]: the log density that j's kernel gives i, with i left out of the mean."""
     others = ((values.sum(axis=1, keepdims=True) - values) / (values.shape[1] - 1))[:, :, None]
     gaps = values[:, :, None] - others - np.sqrt(1 - width**2) * (values[:, None] - others)
     return -0.5 * (gaps / width) ** 2 - np.log(width)

@@ -100,6 +100,9 @@ def _stage_two(
     if recipe.factored:
         widths = bandwidths(latents.flatten(1).numpy(), labels.numpy())
         blur = torch.from_numpy(widths).float().view_as(blur)
+        # New spectra lie further from a class's mean than those that it was taken from.
+        counts = labels.bincount()[labels].view(-1, 1, 1, 1)
+        latents = latents * ((counts + 1) / (counts - 1)).sqrt()
         rows = _balanced(labels.numpy(), schedule.batch_size)
         latents, labels = latents[rows], labels[rows]
     with seeded(run.seed, "unet"):
@@ -151,7 +154,7 @@ def _figures_for(
     spectra, classes, names = trainable(preprocess_for(vqvae, data))
     if strangers := set(names) ^ set(domain["labels"]):
         raise DiffRamanError(
-            f"The VQ-VAE and the data must have the same classes, but only one has {min(strangers)!r}."
+            f"The VQ-VAE and the data need the same classes, but only one has {min(strangers)!r}."
         )
     return _figures(spectra, classes, domain, recipe), torch.from_numpy(classes)
 
@@ -174,8 +177,8 @@ def _factored_vqvae(figures: Tensor, labels: Tensor, settings: dict[str, Any]) -
 
     assign(strong=factors.strong, weak=factors.weak, profile=factors.profile, colour=factors.colour)
     raw = encode(vqvae, figures, labels).flatten(1).double().numpy()
-    shift, scale = standardisation(raw, labels.numpy())
-    assign(shift=shift, scale=scale)
+    shift, root = standardisation(raw, labels.numpy())
+    assign(shift=shift, root=root)
     return vqvae
 
 
