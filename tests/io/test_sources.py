@@ -136,15 +136,16 @@ def test_jcamp(tmp_path):
 def test_spc(tmp_path):
     from spc_io import SPC
 
-    def saved(**kinds):
-        file = SPC(xarray=AXIS, **kinds)
+    def saved(kinds):
+        file = SPC(xarray=AXIS)
         for index, spectrum in enumerate(SPECTRA):
             file.add_subfile(yarray=spectrum, z=float(index))
-        (tmp_path / "a.spc").write_bytes(file.to_spc_raw().to_bytes())
+        content = bytes(file.to_spc_raw().to_bytes())
+        (tmp_path / "a.spc").write_bytes(content[:28] + bytes(kinds) + content[30:])
         return tmp_path / "a.spc"
 
-    assert_spectra(read(saved(xtype="XRAMANS")))
-    assert "infrared" in refusal(saved(xtype="XWAVEN", ytype="YABSRB"))
+    assert_spectra(read(saved([13, 4])))  # Raman shift, counts
+    assert "infrared" in refusal(saved([1, 2]))  # wavenumber, absorbance
 
 
 @pytest.mark.parametrize(

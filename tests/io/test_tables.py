@@ -184,13 +184,26 @@ def test_several_spectra(file, text):
 
 def test_both_ways_a_long_series_is_told_by_its_bands(file):
     spectra = np.random.default_rng(1).normal(SPECTRA[0], 20, (150, 200)).round(1)
-    table = [["", *AXIS], *([2.5 * i, *row] for i, row in enumerate(spectra))]
+    table = [["", *AXIS], *([9 + 2.5 * i, *row] for i, row in enumerate(spectra))]
     assert_spectra(read(file(table)), spectra)
     assert_spectra(read(file(columns(*table))), spectra)
     noise = np.random.default_rng(1).normal(900, 20, (150, 200))
-    path = file([["", *AXIS], *([2.5 * i, *row] for i, row in enumerate(noise))])
+    path = file([["", *AXIS], *([9 + 2.5 * i, *row] for i, row in enumerate(noise))])
     assert "--layout" in refusal(path)
     assert_spectra(read(path, layout="rows"), noise)
+
+
+@pytest.mark.parametrize("across", [20, 400])
+def test_the_positions_of_a_large_map_are_no_axis(file, across):
+    random = np.random.default_rng(2)
+    spectra = (random.normal(SPECTRA[0], 20, (400, 200)) * random.uniform(1, 9, (400, 1))).round(1)
+    places = [[2.5 + i % across / 2, 2.5 + i // across] for i in range(400)]
+    rows = [[*place, *row] for place, row in zip(places, spectra, strict=True)]
+    assert_spectra(read(file([["", "", *AXIS], *rows])), spectra)
+    assert_spectra(
+        read(file([[*row[:2], *p] for row in rows[:40] for p in pairs(AXIS, row[2:])])),
+        spectra[:40],
+    )
 
 
 def test_other_columns_survive_and_the_index_does_not(file):

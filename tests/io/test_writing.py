@@ -46,7 +46,7 @@ def spectra_sets(draw):
         return st.lists(element, min_size=count, max_size=count)
 
     extra = {
-        "note": each(st.sampled_from(AWKWARD[:-2])),
+        "note": each(st.sampled_from([text for text in AWKWARD if text not in ("400", "1,5")])),
         "dose": each(st.floats(-1e6, 1e6, allow_subnormal=False)),
         "batch": each(st.integers(0, 9)),
     }

@@ -65,7 +65,7 @@ def check_not_peak_list(axis: np.ndarray) -> None:
         np.median(steps) > 5 and not is_even(axis[~np.isnan(axis)])
     ):
         raise DiffRamanError(
-            f"{len(axis)} points are too few or too scattered for a spectrum: "
+            f"too few or too scattered points for a spectrum ({len(axis)}): "
             "this looks like a peak list, or a truncated file"
         )
 

@@ -129,7 +129,7 @@ class _Table:
             # An axis with a name, but too uneven to know by its values.
             uneven = [c for c in named if c not in likely and self.units[c] in ranks[:2]]
             calibrated = uneven[:1] if uneven and calibrated[:1] != self.numeric[:1] else calibrated
-        if not calibrated + counts:
+        if not calibrated + counts or len(self.rows) < FEWEST_POINTS <= len(self.numeric):
             if len(self.numeric) < FEWEST_POINTS:
                 check_not_peak_list(self.values[self.numeric[0]])
             raise DiffRamanError(
@@ -151,6 +151,8 @@ class _Table:
         def even(column: int) -> bool:
             return is_even(self.values[column][~np.isnan(self.values[column])])
 
+        # The stage positions of a map are evenly spaced too, but stand still within a spectrum.
+        candidates = [c for c in candidates if in_runs(self.values[c])] or candidates
         first = next(filter(even, candidates), candidates[0])
         if (
             first + 1 in candidates

@@ -20,7 +20,7 @@ _MOST_ERRORS = 10
 
 # Files with such names are passed over if they turn out to hold no spectra.
 _PAPERWORK = re.compile(
-    r"\b(read ?me|notes?|licen[cs]e|log|info|information|header|protocol|meta ?data|settings|"
+    r"\b(read ?me|notes?|licen[cs]e|log txt|info|information|header|protocol|meta ?data|settings|"
     r"param(eter)?s|description|comments?|citation|requirements|methods?|manifest)\b"
 )
 _SAMPLE_SHEET = re.compile(r"(meta ?data|samples?( ?sheet| list)?|labels) (csv|tsv|xlsx)")
@@ -132,7 +132,7 @@ def _read_files(
             words = plain(PurePosixPath(name).name)
             if _SAMPLE_SHEET.fullmatch(words) and "/" not in name and not reading.sample_sheet:
                 reading.sample_sheet = root / name
-            elif _PAPERWORK.search(words) and (root / name).stat().st_size < 10**5:
+            elif _PAPERWORK.search(words) and _is_prose(root / name):
                 passed.append(name)
             else:
                 errors.append(str(error))
@@ -141,6 +141,12 @@ def _read_files(
     if errors:
         raise DiffRamanError("\n".join([*errors, "To pass a file over, use --exclude NAME."]))
     return files
+
+
+def _is_prose(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(20_000)
+    return len(re.findall(rb"[0-9]", start)) <= len(re.findall(rb"[A-Za-z]", start))
 
 
 def _copies(files: dict[str, list[Block]]) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Instruments' own formats, each through the library that knows it."""
 
 import io
+import logging
 from contextlib import redirect_stdout
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from .extras import require
 from .options import ReadOptions
 from .sheet import read_text
 
+logging.getLogger("spc_io").addHandler(logging.NullHandler())  # it reports the log as left over
 _SPC_LOG = slice(248, 252)  # where the header says the log begins
 
 

@@ -41,6 +41,8 @@ def review(data: SpectraSet, origins: np.ndarray, drop: tuple[str, ...]) -> Spec
 
     def place(row: int) -> str:
         own = origins == origins[row]
+        if own.all() and len(own) > 1:
+            return f"#{row + 1}"
         return f"{origins[row]}" + (f" #{own[: row + 1].sum()}" if own.sum() > 1 else "")
 
     notices, keep = [], np.ones(len(data), bool)
@@ -48,21 +50,22 @@ def review(data: SpectraSet, origins: np.ndarray, drop: tuple[str, ...]) -> Spec
         if not (rows := np.flatnonzero(mask)).size:
             continue
         places = [place(row) for row in rows[:5]]
-        finding = "empty (flat, with the same intensity throughout)"
+        finding = "empty, with one intensity throughout"
         if kind == "saturated":
             spectrum = data.spectra[rows[0]]
-            finding = f"saturated (the first at {data.wavenumbers[spectrum.argmax()]:.0f} cm-1)"
+            finding = f"saturated, the first at {data.wavenumbers[spectrum.argmax()]:.0f} cm-1"
         elif kind == "duplicate":
             originals = _originals(data.spectra)[rows]
             places = [
                 f"{copy} = {place(row)}" for copy, row in zip(places, originals, strict=False)
             ]
-            finding = "an exact duplicate"
+            finding = "duplicated exactly"
             if data.labels is not None and (data.labels[rows] != data.labels[originals]).any():
                 finding += ", some under another label"
         outcome = "left out" if kind in drop else f"kept; --drop {kind} leaves such spectra out"
         listed = some(places + [""] * (len(rows) - len(places)))
-        notices.append(f"{counted(len(rows))} found to be {finding}: {listed} ({outcome})")
+        source = f"{origins[0]}: " if places[0].startswith("#") else ""
+        notices.append(f"{source}{counted(len(rows))} {finding}: {listed} ({outcome})")
         keep &= ~mask if kind in drop else True
     data = data if keep.all() else data[keep]
     return replace(data, notices=(*data.notices, *notices)) if notices else data

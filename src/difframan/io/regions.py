@@ -32,7 +32,9 @@ def find_regions(sheet: Sheet) -> list[Region]:
     counts = known @ ones
     paired = counts > 1
     if not paired.any():
-        raise (DiffRamanError if counts.sum() >= _FEWEST_ROWS else NoSpectraError)(
+        if counts.sum() < words.sum():
+            raise NoSpectraError("there is no table of numbers in it")
+        raise DiffRamanError(
             "no line holds both a Raman shift and an intensity; "
             "for intensities alone, give the axis with --wavenumbers FILE"
         )

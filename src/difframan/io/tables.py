@@ -4,7 +4,7 @@ import numpy as np
 
 from ..errors import DiffRamanError
 from . import vocabulary
-from .axes import FEWEST_POINTS, is_count, looks_like_axis
+from .axes import FEWEST_POINTS, in_runs, is_count, looks_like_axis
 from .block import Block, NoSpectraError
 from .by_column import read_columns
 from .by_row import find_axis_row, read_rows
@@ -39,7 +39,7 @@ def _axis_runs_down(sheet: Sheet, row: int, across: np.ndarray) -> bool:
     for column in beside[:20] + beside[-1:]:
         down = sheet.numbers[row + 1 :, column]
         down = down[~np.isnan(down)]
-        if len(down) < 3 or is_count(down) or not looks_like_axis(down):
+        if is_count(down) or not in_runs(down) or len(np.unique(down)) < max(3, 0.9 * len(down)):
             continue
         name = header[column] if column < len(header) else ""
         if vocabulary.axis_unit(name) or (
@@ -49,10 +49,17 @@ def _axis_runs_down(sheet: Sheet, row: int, across: np.ndarray) -> bool:
         named = np.isnan(across[column]) and vocabulary.plain(name) not in _VAGUE_NAMES
         if named and (points >= FEWEST_POINTS or len(down) < _LONG):
             continue  # a time or a concentration, which happens to be in order
+        if _spans_bands(down) != _spans_bands(across[~np.isnan(across)]):
+            return _spans_bands(down)
         if min(points, len(down)) < _LONG:
             return len(down) > points
         return _bands_run_down(sheet.numbers[row + 1 :, np.flatnonzero(~np.isnan(across))])
     return False
+
+
+def _spans_bands(values: np.ndarray) -> bool:
+    """Whether these could be the shifts of a spectrum. Times and positions tend to start at 0."""
+    return bool(np.ptp(values) > 300 and np.abs(values).max() < 5000 and values[0] != 0)
 
 
 def _bands_run_down(intensities: np.ndarray) -> bool:
