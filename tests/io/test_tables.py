@@ -109,6 +109,7 @@ SINGLE = {
     "shifts headed pixel": lines([["Pixel", "Intensity"], *pairs()]),
     "absolute wavenumbers": "Laser: 532 nm\n" + lines([["Wavenumber", "I"], *pairs(1e7 / NM)]),
     "a concentration beside": lines([["shift", "mM", "I"], *columns(AXIS, [2.5] * 200, ONE)]),
+    "an inch in the title": 'The 5" plate\n' + lines(pairs()) + 'and the 3"\n',
     "shuffled": lines(np.random.default_rng(0).permutation(pairs()).tolist()),
     "two rows": lines([AXIS, ONE]),
     "two named rows": lines([["Wavenumber", *AXIS], ["Intensity", *ONE]]),

@@ -116,7 +116,9 @@ def _read_table(sheet: Sheet, top: int, rows: np.ndarray, shifts: np.ndarray) ->
     heading = " ".join(header[column] for column in others[:1] if column < len(header))
     unit = vocabulary.axis_unit(header[columns[0]]) or _corner_unit(heading, shifts[columns])
     block = Block(shifts[columns], np.empty(0), unit)
-    rows = _spectrum_rows(sheet, rows, known[:, columns].any(axis=1), columns, others, block)
+    rows = _spectrum_rows(
+        sheet, rows, known.take(columns, axis=1).any(axis=1), columns, others, block
+    )
     if not rows.size:
         raise NoSpectraError("there is a row of shifts, but no spectra under it")
     if (short := sheet.widths[rows] <= columns[-1]).any():
@@ -190,7 +192,7 @@ def _spectrum_rows(
     """Leave out units, remarks and totals. A further axis row may replace the block's axis."""
     # An empty spectrum has all its cells and no words in them; it is reported later.
     keep = measured | (
-        ~sheet.words[rows][:, columns].any(axis=1) & (sheet.widths[rows] > columns[-1])
+        ~sheet.words[rows].take(columns, axis=1).any(axis=1) & (sheet.widths[rows] > columns[-1])
     )
     if sheet.open_ended and rows.size and sheet.widths[rows[-1]] > 1:
         keep[-1] = True  # so that a line cut off after its label is found

@@ -7,13 +7,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..errors import DiffRamanError
+from .delimited import Cells
 
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
-_SPACES = " \t\u00a0\u202f\u2009"
+_SPACES = " \t\r\u00a0\u202f\u2009"
 _NO_VALUE = "|-|--|?|na|n/a|n.a.|nd|n.d.|nan|-nan|null|none|<na>|inf|-inf|infinity|-infinity"
 _SPREADSHEET_ERRORS = "#n/a|#nv|#num!|#div/0!|#value!"
 _MISSING = pa.array(f"{_NO_VALUE}|{_SPREADSHEET_ERRORS}".split("|"), pa.large_string())
-_BATCH = 2**16
+_BATCH = 2**14
 
 # 1,234 and 1.234 may each be one and a bit, or a thousand and more. Other forms give it away.
 _DECIMAL = {
@@ -26,14 +27,15 @@ _DECIMAL = {
 _EITHER = re.compile(r"^[+-]?[1-9]\d{0,2},\d{3}$", re.MULTILINE)
 
 
-def parse(cells: pa.Array, decimal: str | None = None) -> tuple[np.ndarray, np.ndarray]:
+def parse(cells: Cells | pa.Array, decimal: str | None = None) -> tuple[np.ndarray, np.ndarray]:
     """Each cell's number, or NaN; and which cells hold words, other than those for "missing"."""
-    if decimal == ",":
-        cells = _standard_form(pc.utf8_trim(cells, _SPACES), ".")
     numbers, words = np.empty(len(cells)), np.zeros(len(cells), bool)
     thousands = "," if decimal else None
     for start in range(0, len(cells), _BATCH):
-        batch, values = cells.slice(start, _BATCH), numbers[start : start + _BATCH]
+        values = numbers[start : start + _BATCH]
+        batch = cells.take(np.arange(start, start + len(values)))
+        if decimal == ",":
+            batch = _standard_form(pc.utf8_trim(batch, _SPACES), ".")
         try:
             values[:] = _cast(batch, _ends_like_number(batch))
         except pa.ArrowInvalid:
@@ -48,7 +50,7 @@ def parse(cells: pa.Array, decimal: str | None = None) -> tuple[np.ndarray, np.n
             rest = _standard_form(rest, thousands or "")
             values[unread] = _cast(rest, _mask(pc.match_substring_regex(rest, _NUMBER)))
         words[start + unread] = present & np.isnan(values[unread])
-    numbers[np.isinf(numbers)] = np.nan
+        values[np.isinf(values)] = np.nan
     return numbers, words
 
 
@@ -61,21 +63,20 @@ def _ends_like_number(cells: pa.Array) -> np.ndarray:
     _, offsets, data = cells.buffers()
     if not data:
         return np.zeros(len(cells), bool)
-    bounds = np.frombuffer(offsets, np.int64)[cells.offset :][: len(cells) + 1]
+    bounds = np.frombuffer(offsets, np.int64)[: len(cells) + 1]
     text = np.frombuffer(data, np.uint8)
     first, last = text.take(bounds[:-1], mode="clip"), text.take(bounds[1:] - 1, mode="clip")
     return (first - ord("+") < 15) & (last - ord("0") < 10) & (bounds[1:] > bounds[:-1])
 
 
 def _cast(cells: pa.Array, chosen: np.ndarray) -> np.ndarray:
-    if chosen.all():
-        return pc.cast(cells, pa.float64()).to_numpy()
-    values = np.full(len(cells), np.nan)
-    values[chosen] = pc.cast(cells.filter(chosen), pa.float64()).to_numpy()
-    return values
+    # The same text with the other cells marked as null, which become NaN.
+    valid = pa.py_buffer(np.packbits(chosen, bitorder="little"))
+    masked = pa.Array.from_buffers(cells.type, len(cells), [valid, *cells.buffers()[1:]])
+    return pc.cast(masked, pa.float64()).to_numpy(zero_copy_only=False)
 
 
-def _thousands_mark(cells: pa.Array) -> str:
+def _thousands_mark(cells: Cells | pa.Array) -> str:
     """The mark that stands between thousands in this table, if one does."""
     chosen = np.linspace(0, len(cells) - 1, min(len(cells), 401)).astype(int)
     sample = "\n".join(cell.strip() for cell in cells.take(chosen).to_pylist())

@@ -7,8 +7,9 @@ from pathlib import Path
 from ..errors import DiffRamanError
 from . import arrays, instruments
 from .block import Block, NoSpectraError, blaming
+from .delimited import read_utf8
 from .options import ReadOptions
-from .sheet import from_text, from_workbook, read_text
+from .sheet import from_text, from_workbook
 from .tables import read_sheet
 
 MAX_TEXT_BYTES = 2 * 2**30
@@ -29,16 +30,14 @@ CLOSED = {
     ".sp": "PerkinElmer Spectrum",
     ".ocv": "OceanView",
 }
-_JCAMP = re.compile(r"^##(?:XYDATA|XYPOINTS|PEAK ?TABLE) ?=", re.MULTILINE | re.IGNORECASE)
+_JCAMP = re.compile(rb"^##(?:XYDATA|XYPOINTS|PEAK ?TABLE) ?=", re.MULTILINE | re.IGNORECASE)
 
 
 def read_table(path: Path, options: ReadOptions) -> list[Block]:
-    text = read_text(path)
-    if text.startswith("##") and _JCAMP.search(text, 0, 20_000):
-        return instruments.jcamp_blocks(text)
-    sheet = from_text(text, options.decimal)
-    del text
-    return read_sheet(sheet, options)
+    content = read_utf8(path)
+    if content.startswith(b"##") and _JCAMP.search(content, 0, 20_000):
+        return instruments.read_jcamp(path, options)
+    return read_sheet(from_text(content, options.decimal), options)
 
 
 def _read_workbook(path: Path, options: ReadOptions) -> list[Block]:

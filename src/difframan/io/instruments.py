@@ -12,9 +12,9 @@ from ..spectra import check_size
 from . import vocabulary
 from .axes import check_not_peak_list
 from .block import Block, infrared
+from .delimited import read_utf8
 from .extras import require
 from .options import ReadOptions
-from .sheet import read_text
 
 logging.getLogger("spc_io").addHandler(logging.NullHandler())  # it reports the log as left over
 _SPC_LOG = slice(248, 252)  # where the header says the log begins
@@ -82,13 +82,9 @@ def read_spc(path: Path, options: ReadOptions) -> list[Block]:
 
 
 def read_jcamp(path: Path, options: ReadOptions) -> list[Block]:
-    return jcamp_blocks(read_text(path))
-
-
-def jcamp_blocks(text: str) -> list[Block]:
     jcamp = require("jcamp", "reading JCAMP-DX")
     # The library knows several blocks only under a link block, and no comments after data.
-    lines = [line.partition("$$")[0].strip() for line in text.splitlines()]
+    lines = [line.partition("$$")[0].strip() for line in read_utf8(path).decode().splitlines()]
     starts = [i for i, line in enumerate(lines) if line.upper().startswith("##TITLE")] or [0]
     blocks = []
     for start, end in zip(starts, [*starts[1:], len(lines)], strict=True):

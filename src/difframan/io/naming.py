@@ -12,9 +12,10 @@ from ..errors import DiffRamanError
 from ..spectra import as_text
 from . import vocabulary
 from .block import Block, blaming, counted, some
+from .delimited import read_utf8
 from .formats import WORKBOOKS
 from .options import ReadOptions
-from .sheet import from_text, from_workbook, read_text
+from .sheet import from_text, from_workbook
 from .vocabulary import find_name
 
 Columns = dict[str, np.ndarray]
@@ -201,7 +202,7 @@ def _read_plain_table(path: Path) -> Columns:
     if path.suffix.lower() in WORKBOOKS:
         sheet = next(iter(from_workbook(path).values()))
     else:
-        sheet = from_text(read_text(path), ".", delimiters="\t;,")
+        sheet = from_text(read_utf8(path), ".", delimiters="\t;,")
     filled = np.array([sum(map(bool, sheet.row(row))) for row in range(len(sheet.widths))])
     rows = np.flatnonzero(filled)
     top = int(np.argmax(filled >= max(2, np.median(filled[rows]))))

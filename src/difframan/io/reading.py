@@ -15,10 +15,11 @@ from . import naming
 from .arrays import load_array
 from .assembly import join, tidy
 from .block import Block, Reading, blaming, counted, some
+from .delimited import read_utf8
 from .naming import Columns
 from .options import ReadOptions
 from .quality import review
-from .sheet import from_text, read_text
+from .sheet import from_text
 from .sources import open_source
 from .vocabulary import find_name
 
@@ -109,7 +110,7 @@ def _given_axis(given: Any) -> np.ndarray | None:
             if path.suffix.lower() == ".npy":
                 given = load_array(path)
             else:
-                numbers = from_text(read_text(path)).numbers
+                numbers = from_text(read_utf8(path)).numbers
                 known = ~np.isnan(numbers)
                 given = numbers[known.any(axis=1)][:, known.any(axis=0)]
         axis = np.squeeze(as_floats(given, "the shifts")).astype(np.float64)

@@ -1,7 +1,5 @@
 """A grid of cells, from a text file, a workbook or a DataFrame."""
 
-import csv
-import io
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,24 +8,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-from charset_normalizer import from_bytes
 
 from ..errors import DiffRamanError
 from ..spectra import MAX_VALUES, as_text
-from .block import NoSpectraError
 from .cells import parse
+from .delimited import Cells, split
 from .escaping import unescape
 from .extras import require
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_NUMBER_LIKE = re.compile(
-    r"\s*[−+-]?[.,]?\d(?:[\d.,'’\u00a0\u202f]| \d{3}\b)*(?<!,)(?:[eE][+-]?\d+)?\s*"
-)
 _MOST_CELLS = 50_000_000  # of one sheet of a workbook
-_ROWS = pa.large_list(pa.large_string())
 
 
 @dataclass
@@ -55,7 +47,7 @@ class Sheet:
 
     def check_numbers(self, rows: np.ndarray, columns: Sequence[int] | np.ndarray) -> None:
         """Refuse a word where a number belongs."""
-        if (words := self.words[rows][:, columns]).any():
+        if (words := self.words.take(rows, axis=0).take(columns, axis=1)).any():
             row, column = np.argwhere(words)[0]
             cell = self.row(rows[row])[columns[column]]
             raise DiffRamanError(
@@ -76,69 +68,12 @@ def truncated(row: int) -> DiffRamanError:
     return DiffRamanError(f"line {row + 1} stops short: the file seems to be truncated")
 
 
-def read_text(path: Path) -> str:
-    encodings = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
-    text = from_bytes(path.read_bytes(), cp_isolation=encodings, steps=1, chunk_size=64).best()
-    if text is None:
-        raise DiffRamanError("this is not text in UTF-8, UTF-16 or Latin-1, nor a known format")
-    return str(text)
-
-
-def from_text(text: str, decimal: str | None = None, delimiters: str = "\t;,| ") -> Sheet:
-    # Some instruments end a file with the old DOS mark.
-    text = text.removesuffix("\x1a")
-    if "\r" in text and "\n" not in text:
-        text = text.replace("\r", "\n")
-    if not text or text.isspace():
-        raise NoSpectraError("the file is empty")
-    if "\0" in text:
-        raise DiffRamanError("it holds NUL bytes, so it is binary or damaged: export it as text")
-    delimiter = _delimiter(text, delimiters)
-    if '"' in text:
-        rows = pa.array(_split_quoted(text, delimiter), _ROWS)
-    else:
-        lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").values
-        if delimiter == " ":
-            rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
-        else:
-            rows = pc.split_pattern(
-                pc.ascii_rtrim(lines, "\r") if "\r" in text else lines, delimiter
-            )
-    sheet = _from_rows(rows, decimal, unescape)
-    sheet.open_ended = not text.endswith("\n")
+def from_text(content: bytes, decimal: str | None = None, delimiters: str = "\t;,| ") -> Sheet:
+    """The cells of delimited text in UTF-8."""
+    cells = split(content, delimiters)
+    sheet = _from_cells(cells, cells.rows, decimal, lambda cell: unescape(cell.replace('""', '"')))
+    sheet.open_ended = not cells.content.endswith(b"\n")
     return sheet
-
-
-def _split_quoted(text: str, delimiter: str) -> list[list[str]]:
-    if delimiter == " ":
-        text = re.sub(r"(?m)^ +| +(?=\r?$)", "", text.replace("\t", " "))
-    try:
-        lines = io.StringIO(text, newline="")
-        return list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
-    except csv.Error as error:
-        raise DiffRamanError(f"a quotation mark is not closed ({error})") from None
-
-
-def _delimiter(text: str, delimiters: str) -> str:
-    """The delimiter that makes the most of a few lines into numbers.
-
-    Sniffers go by the shape of the lines, which a long header or a decimal comma misleads.
-    """
-    starts = {text.rfind("\n", 0, len(text) * part // 8) + 1 for part in (1, 3, 5, 6, 7)}
-    lines = [text[start : start + 600].partition("\n")[0].partition("\r")[0] for start in starts]
-    sample = "".join(lines)
-    present = [delimiter for delimiter in delimiters if delimiter in sample] or [","]
-    if len(present) == 1:
-        return present[0]
-
-    def digits(delimiter: str) -> int:
-        spaced = [line.replace("\t", " ") for line in lines] if delimiter == " " else lines
-        rows = (next(csv.reader([line], delimiter=delimiter), []) for line in spaced)
-        numbers = ([cell for cell in row if _NUMBER_LIKE.fullmatch(cell)] for row in rows)
-        return sum(len("".join(row).replace(" ", "")) for row in numbers if len(row) > 1)
-
-    # A sample sheet has no numbers: there, the delimiter is the first that is in every line.
-    return max(present, key=lambda mark: (digits(mark), all(mark in line for line in lines)))
 
 
 def from_workbook(
@@ -162,7 +97,8 @@ def from_workbook(
             for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
                 for row in texts[top + 1 : bottom + 1] if left == right < len(texts[0]) else ():
                     row[left] = texts[top][left]
-            sheets[name] = _from_rows(pa.array(texts, _ROWS), decimal, str)
+            cells = pa.array(texts, pa.large_list(pa.large_string()))
+            sheets[name] = _from_cells(cells.values, cells.offsets.to_numpy(), decimal, str)
     return sheets
 
 
@@ -170,30 +106,37 @@ def _cell_text(cell: Any) -> str:
     return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
 
-def _from_rows(rows: pa.Array, decimal: str | None, clean: Callable[[str], str]) -> Sheet:
-    cells, starts = rows.values, rows.offsets.to_numpy()
+def _from_cells(
+    cells: Cells | pa.Array, starts: np.ndarray, decimal: str | None, clean: Callable[[str], str]
+) -> Sheet:
+    """Row j holds the `cells` from `starts[j]` up to `starts[j + 1]`."""
     widths = np.diff(starts)
     width = int(widths.max())
     if len(widths) * width > min(MAX_VALUES, 20 * len(cells) + 10**7):
         raise DiffRamanError(
             f"line {widths.argmax() + 1} has {width:,} cells, far beyond the others"
         )
-    inside = np.arange(width) < widths[:, None]
-    numbers, words = np.full(inside.shape, np.nan), np.zeros(inside.shape, bool)
-    numbers[inside], words[inside] = parse(cells, decimal)
+
+    def grid(values: np.ndarray, padding: Any) -> np.ndarray:
+        if len(values) == len(widths) * width:
+            return values.reshape(len(widths), width)
+        padded = np.full((len(widths), width), padding)
+        padded[np.arange(width) < widths[:, None]] = values
+        return padded
 
     def row(index: int) -> list[str]:
-        return [
-            clean(cell).strip() for cell in cells[starts[index] : starts[index + 1]].to_pylist()
-        ]
+        texts = cells.take(np.arange(starts[index], starts[index + 1])).to_pylist()
+        return [clean(text).strip() for text in texts] or [""]
 
     def column(index: int, chosen: np.ndarray) -> np.ndarray:
-        places = pa.array(starts[chosen] + index, mask=widths[chosen] <= index)
-        coded = cells.take(places).fill_null("").dictionary_encode()
-        texts = np.array([clean(cell) for cell in coded.dictionary.to_pylist()], dtype=str)
-        return texts[coded.indices.to_numpy()]
+        present = widths[chosen] > index
+        coded = cells.take(starts[chosen[present]] + index).dictionary_encode()
+        codes = np.full(len(chosen), -1)
+        codes[present] = coded.indices.to_numpy()
+        return np.array([*map(clean, coded.dictionary.to_pylist()), ""])[codes]
 
-    return Sheet(numbers, words, widths, row, column)
+    numbers, words = parse(cells, decimal)
+    return Sheet(grid(numbers, np.nan), grid(words, False), widths, row, column)
 
 
 def from_frame(frame: "DataFrame", decimal: str | None = None) -> Sheet:
