@@ -10,6 +10,7 @@ from ..identification.views import used_part
 from ..spectra import SpectraSet
 from .duplicates import shapes
 
+COPY = 0.25  # anything nearer than this counts as a near-copy
 _MOST_QUERIES = 30  # per class, so that the cost follows the number of spectra
 
 

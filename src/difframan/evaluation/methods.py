@@ -16,6 +16,7 @@ from ..figures import class_members
 from ..identification import views
 from ..identification.classifier import DiffRamanClassifier
 from ..identification.network import train_network
+from ..preprocessing import resample
 from ..spectra import SpectraSet
 from ..training.data import trainable
 from .settings import Settings
@@ -58,11 +59,13 @@ def generators(settings: Settings) -> dict[str, SpectrumGenerator]:
     return {"perturbation": Perturbation(), "difframan": DiffRaman(settings.preset)}
 
 
-def train_method(key: str, data: SpectraSet, settings: Settings | None = None) -> Any:
+def train_method(
+    key: str, data: SpectraSet, settings: Settings | None = None
+) -> Callable[[SpectraSet], np.ndarray]:
     """Train a row of the report on all the real spectra of `data`, to put it to use.
 
     Returns:
-        A model whose `predict` and `predict_proba` take spectra on the axis of `data`.
+        A function that names each spectrum of a `SpectraSet` whose axis covers that of `data`.
     """
     methods, settings = {method.key: method for method in METHODS}, settings or Settings()
     if key not in methods:
@@ -71,7 +74,8 @@ def train_method(key: str, data: SpectraSet, settings: Settings | None = None) -
     real, made = data.real, None
     if name := methods[key].generator:
         made = generators(settings)[name].fit(real, settings.seed).sample(settings.synthetic)
-    return MODELS[methods[key].model](real, made, settings, settings.seed)
+    model = MODELS[methods[key].model](real, made, settings, settings.seed)
+    return lambda new: model.predict(resample(new.spectra, new.wavenumbers, real.wavenumbers))
 
 
 def _linear_model(wavenumbers: np.ndarray) -> Pipeline:

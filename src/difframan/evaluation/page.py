@@ -5,9 +5,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..spectra import SpectraSet
 from . import score_plots, spectrum_plots
-from .copying import Nearness
+from .copying import COPY, Nearness
 from .drawing import embedded
-from .summary import COPY, Json
+from .summary import Json
 from .verdict import effect, signed
 
 # How many classes each picture has room for.

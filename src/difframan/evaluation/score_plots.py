@@ -44,7 +44,9 @@ def learning_curve(results: Json) -> Figure:
     axes = figure.subplots()
     for place, key in enumerate(keys := curve[0]["accuracy"]):
         method = results["methods"][key]
-        mean, low, high = np.array([list(point["accuracy"][key].values()) for point in curve]).T
+        mean, low, high = (
+            [p["accuracy"][key][end] for p in curve] for end in ("mean", "low", "high")
+        )
         # Side by side, so that the intervals do not hide one another.
         beside = sizes * (sizes[-1] / sizes[0]) ** (0.012 * (place - (len(keys) - 1) / 2))
         axes.vlines(beside, low, high, color=_colour(method), linewidth=3, alpha=0.25)

@@ -11,11 +11,12 @@ LEVEL = 0.95
 
 @dataclass(frozen=True)
 class Estimate:
-    """In percent or percentage points, with the ends of its interval."""
+    """In percent or percentage points, with the ends of its interval and its standard error."""
 
     mean: float
     low: float
     high: float
+    error: float
 
 
 class Scorer:
@@ -45,14 +46,10 @@ class Scorer:
         """How far `answers` are ahead of `others`, spectrum by spectrum."""
         return self._estimate(1.0 * (answers == self.truth) - (others == self.truth), least=-1)
 
-    def by_split(self, answers: np.ndarray) -> list[float]:
-        """The balanced accuracy in each split, over the classes that it tests."""
-        right, scores = answers == self.truth, []
-        for split in range(self.splits.max() + 1):
-            own = self.splits == split
-            weights = 1 / np.bincount(self.truth[own])[self.truth[own]]
-            scores.append(100 * float(np.average(right[own], weights=weights)))
-        return scores
+    def by_split(self, answers: np.ndarray) -> np.ndarray:
+        """The accuracy in each split, with each spectrum's weight as in the whole."""
+        right = np.bincount(self.splits, self.weights * (answers == self.truth))
+        return 100 * right / np.bincount(self.splits, self.weights)
 
     def confusion(self, answers: np.ndarray) -> np.ndarray:
         """The percentage of each true class (row) given each answer. NaN for an untested class."""
@@ -69,17 +66,21 @@ class Scorer:
         """
         mean = float(self.weights @ values)
         residuals = self.weights * (values - mean)
-        by_unit, unit_freedom = self._clustered(residuals, self.units)
         by_split, split_freedom = self._clustered(residuals, self.splits)
-        # A few replicates can agree by luck, but cannot be surer than their spectra are.
-        tested = max(by_unit, self._clustered(residuals, self.rows)[0])
         # As if one more spectrum had gone each way, so that a perfect score has an interval too.
-        tested += 2 / len(np.unique(self.rows)) ** 2
-        variance = tested + by_split
-        satterthwaite = variance**2 / (tested**2 / unit_freedom + by_split**2 / split_freedom)
-        margin = stats.t.ppf((1 + LEVEL) / 2, min(satterthwaite, unit_freedom)) * variance**0.5
+        least_variance = 2 / len(np.unique(self.rows)) ** 2
+        margins = []
+        # A few replicates can agree by luck, but cannot be surer than their spectra are.
+        for tested in (self.units, self.rows):
+            by_tested, freedom = self._clustered(residuals, tested)
+            by_tested += least_variance
+            variance = by_tested + by_split
+            satterthwaite = variance**2 / (by_tested**2 / freedom + by_split**2 / split_freedom)
+            reach = stats.t.ppf((1 + LEVEL) / 2, min(satterthwaite, freedom))
+            margins.append((reach * variance**0.5, variance**0.5))
+        margin, error = max(margins)
         ends = np.clip([mean, mean - margin, mean + margin], least, 1)
-        return Estimate(*(round(100 * float(value), 2) + 0.0 for value in ends))
+        return Estimate(*(round(100 * float(value), 2) + 0.0 for value in (*ends, error)))
 
     def _clustered(self, residuals: np.ndarray, clusters: np.ndarray) -> tuple[float, float]:
         """The variance of the mean if clusters are independent, and its degrees of freedom."""

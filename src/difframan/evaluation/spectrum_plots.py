@@ -11,7 +11,7 @@ from sklearn.decomposition import PCA
 
 from ..figures import fold, unit_range
 from ..spectra import SpectraSet
-from .copying import Nearness
+from .copying import COPY, Nearness
 from .drawing import GREY, REAL, SYNTHETIC, WIDTH, short
 from .duplicates import shapes
 
@@ -43,7 +43,7 @@ def ranges(real: SpectraSet, made: SpectraSet, classes: Sequence[str]) -> Figure
 
 def raman_figures(real: SpectraSet, made: SpectraSet, classes: Sequence[str]) -> Figure:
     """A column for each class: two real spectra and two synthetic, folded into squares."""
-    figure = Figure((WIDTH, 0.4 + 4 * min(1.25, (WIDTH - 0.4) / len(classes))))
+    figure = Figure((WIDTH, 0.4 + 4 * min(1.4, (WIDTH - 0.4) / len(classes))))
     grid = figure.subplots(4, len(classes), squeeze=False, subplot_kw={"xticks": [], "yticks": []})
     for column, name in zip(grid.T, classes, strict=True):
         spectra = np.concatenate([data.spectra[data.labels == name][:2] for data in (real, made)])
@@ -100,13 +100,20 @@ def closest_pairs(real: SpectraSet, made: SpectraSet, nearness: Nearness) -> Fig
     axes.set_xlabel(_SHIFT)
 
     axes = figure.add_subplot(grid[:, 1])
-    both = nearness.held_out, nearness.synthetic
-    edges = np.linspace(0, max(2, *(np.quantile(own, 0.95) for own in both)), 25)
-    for own, colour in zip(both, (REAL, SYNTHETIC), strict=True):
-        shares = np.full(len(own), 100 / len(own))
-        axes.hist(own.clip(max=edges[-1]), edges.tolist(), weights=shares, color=colour, alpha=0.55)
-    axes.set(xlabel="Distance to the nearest\ntraining spectrum", ylabel="Spectra (%)")
-    axes.set(title="Synthetic and held-out real", xlim=(0, None))
+    rng = np.random.default_rng(0)
+    for place, (own, colour) in enumerate(
+        [(nearness.synthetic, SYNTHETIC), (nearness.held_out, REAL)]
+    ):
+        spread = place + rng.uniform(-0.3, 0.3, len(own))
+        axes.scatter(spread, own, s=10, color=colour, alpha=0.6, linewidths=0)
+    axes.axhspan(0, COPY, color="#b3362b", alpha=0.1, linewidth=0)
+    axes.text(1.55, COPY / 2, "near-copies", ha="right", va="center", fontsize=8, color="#b3362b")
+    axes.set_yscale("symlog", linthresh=2, linscale=2)
+    axes.set(xlim=(-0.6, 1.6), ylim=(0, max(2, axes.get_ylim()[1])))
+    ticks = [tick for tick in (0, 0.5, 1, 1.5, 2, 5, 10, 100) if tick <= axes.get_ylim()[1]]
+    axes.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
+    axes.set_xticks([0, 1], ["Synthetic", "Held-out real"])
+    axes.set_ylabel("Distance to the nearest training spectrum")
     _legend(figure, {"Real": REAL, "Synthetic": SYNTHETIC, "Their difference": GREY})
     return figure
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .copying import Nearness
+from .copying import COPY, Nearness
 from .methods import METHODS
 from .scores import Scorer
 from .settings import Settings
@@ -15,7 +15,6 @@ from .study import Study
 
 Json = dict[str, Any]
 Answers = Sequence[dict[str, np.ndarray]]  # for each split, by method
-COPY = 0.25  # of the distance between neighbouring real spectra
 
 
 def describe_data(study: Study, splits: Sequence[Split], name: str) -> Json:

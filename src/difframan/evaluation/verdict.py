@@ -16,6 +16,7 @@ _NAMES = {
     "network+difframan": "the network with DiffRaman's spectra",
 }
 FEW_REPLICATES = 4
+WIDE = 10  # points
 
 
 def effect(gain: Json) -> str:
@@ -29,19 +30,25 @@ def signed(points: float) -> str:
 def judge(methods: Json, design: Json, data: Json) -> Json:
     """Whether DiffRaman helps, which model to use, and how far that can be trusted."""
     gain = methods["network+difframan"]["gain_over"]["network"]
-    best = max(methods, key=lambda key: methods[key]["accuracy"]["mean"])
+    top = max(methods, key=lambda key: methods[key]["accuracy"]["mean"])
+    # The one-standard-error rule: a lead that small is no reason to pass over an easier method.
+    leads = methods[top]["gain_over"]
+    best = next(key for key in methods if key == top or leads[key]["mean"] <= leads[key]["error"])
     close = [key for key, lead in methods[best]["gain_over"].items() if effect(lead) != "helps"]
-    usable = methods[best]["accuracy"]["low"] > design["chance"]
+    usable = any(methods[key]["accuracy"]["low"] > design["chance"] for key in (best, top))
     return {
         "effect": effect(gain),
         "gain": gain,
         "use": best,
+        "highest": top,
         "not_clearly_behind": close,
         "beats_chance": usable,
         "headline": _HEADLINES[effect(gain)],
         "evidence": _evidence(methods),
         "advice_headline": f"Use {_NAMES[best]}" if usable else "No model clearly beats guessing",
-        "advice": _advice(methods, best, close, usable, design["chance"]),
+        "advice": _advice(methods, best, top, close, design["chance"])
+        if usable
+        else _warning(methods[top], top, design["chance"]),
         "scope": _scope(design, data),
     }
 
@@ -50,7 +57,9 @@ def _evidence(methods: Json) -> str:
     ours, real = methods["network+difframan"], methods["network"]
     over_simple = ours["gain_over"]["network+perturbation"]
     linear = methods["linear+difframan"]["gain_over"]["linear"]
-    gain = _points(ours["gain_over"]["network"], "95% interval ")
+    gain = ours["gain_over"]["network"]
+    unsettled = effect(gain) == "no clear difference" and gain["high"] - gain["low"] > WIDE
+    doubt = " The interval is too wide to tell, which does not mean no effect." if unsettled else ""
     against = {
         "helps": "DiffRaman does better than simple perturbation",
         "hurts": "Simple perturbation does better than DiffRaman",
@@ -63,31 +72,37 @@ def _evidence(methods: Json) -> str:
     }
     return (
         f"With DiffRaman's spectra the network scores {ours['accuracy']['mean']:.1f}%, and without "
-        f"them {real['accuracy']['mean']:.1f}%: {gain}. "
+        f"them {real['accuracy']['mean']:.1f}%: {_points(gain, '95% interval ')}.{doubt} "
         f"{against[effect(over_simple)]}: {_points(over_simple)}. "
         f"The linear model {for_linear[effect(linear)]} with them: {_points(linear)}."
     )
 
 
-def _advice(methods: Json, best: str, close: list[str], usable: bool, chance: float) -> str:
-    own, score = methods[best], methods[best]["accuracy"]
-    scored = f"{score['mean']:.1f}% (95% interval {score['low']:.1f} to {score['high']:.1f})"
-    if not usable:
-        return (
-            f"The highest score is {scored}, by {_NAMES[best]}, and guessing scores "
-            f"{chance:.1f}%. Check the labels, or measure more, before relying on any of them."
-        )
-    sentences = [f"It scores highest, {scored}, where guessing scores {chance:.1f}%."]
+def _warning(method: Json, key: str, chance: float) -> str:
+    return (
+        f"The highest score is {_percent(method['accuracy'])}, by {_NAMES[key]}, and guessing "
+        f"scores {chance:.1f}%. Check the labels, or measure more, before relying on any model."
+    )
+
+
+def _advice(methods: Json, best: str, top: str, close: list[str], chance: float) -> str:
+    own = methods[best]
+    scores = "scores highest," if best == top else "scores"
+    sentences = [f"It {scores} {_percent(own['accuracy'])}, where guessing scores {chance:.1f}%."]
     if own["generator"] is None:
-        lead = own["gain_over"]["network+difframan"]
+        sentences.append("It needs no synthetic spectra.")
+    if best != top:
         sentences.append(
-            f"It needs no synthetic spectra. Its lead over {_NAMES['network+difframan']} is "
-            f"{_points(lead)}."
+            f"The highest score, {methods[top]['accuracy']['mean']:.1f}%, is by {_NAMES[top]}, but "
+            "that lead is well within chance, and this one is easier to put to use."
         )
+    elif best != "network+difframan":
+        lead = _points(own["gain_over"]["network+difframan"])
+        sentences.append(f"Its lead over {_NAMES['network+difframan']} is {lead}.")
     if len(close) == len(methods) - 1:
         sentences.append("No other method is clearly behind it, so the order may be chance.")
-    elif close:
-        sentences.append(f"Not clearly behind it: {'; '.join(_NAMES[key] for key in close)}.")
+    elif others := [_NAMES[key] for key in close if key != top]:
+        sentences.append(f"Not clearly behind it: {'; '.join(others)}.")
     return " ".join(sentences)
 
 
@@ -104,12 +119,16 @@ def _scope(design: Json, data: Json) -> str:
         scope += " It has no replicates to compare, so the intervals are for its run only."
     if design["unit"] == "replicates" and units <= FEW_REPLICATES:
         scope += (
-            f" With {units} replicates the intervals are wide. More replicates would narrow them "
-            "more than more spectra would."
+            f" With only {units} replicates to compare, more of them is the surest way to narrow "
+            "the intervals."
         )
     if data["simulated"]:
         scope += " The data is simulated, and says nothing of real bacteria."
     return scope
+
+
+def _percent(score: Json) -> str:
+    return f"{score['mean']:.1f}% (95% interval {score['low']:.1f} to {score['high']:.1f})"
 
 
 def _points(gain: Json, interval: str = "") -> str:
