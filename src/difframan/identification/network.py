@@ -1,6 +1,8 @@
 """Training a diagnostic network on the paper's two streams, real and synthetic (its Figure 1a)."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -78,6 +80,7 @@ def train_network(
     architecture: str = "compact",
     seed: int = 0,
     run: Run | None = None,
+    stop: Callable[[DiagnosticNetwork, int], bool] | None = None,
     **schedule: Any,
 ) -> DiagnosticNetwork:
     """Train a network on raw or preprocessed spectra.
@@ -92,6 +95,7 @@ def train_network(
         architecture: "compact", "sanet" or "resnet".
         seed: Fixes the first weights, the batches and the dropout, unless `run` is given.
         run: The accelerator, checkpoints and seed of a script.
+        stop: Given the network and the steps done after each step. True ends the training.
         **schedule: Changes to the `Schedule`, such as `steps`, `batch_size` or `learning_rate`.
     """
     run = run or Run(seed)
@@ -110,7 +114,8 @@ def train_network(
     shapes = _standardised(real)
     network.centre = shapes.mean(0)
     network.spread = shapes.sub_(network.centre).std(0).median().clamp(min=1e-3)
-    fit(_Objective(network), streams, replace(SCHEDULES[architecture], **schedule), run, "network")
+    plan = replace(SCHEDULES[architecture], **schedule)
+    fit(_Objective(network), streams, plan, run, "network", stop and partial(stop, network))
     return network
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -67,12 +67,18 @@ def seeded(*keys: int | str) -> Iterator[None]:
 
 
 def fit(
-    objective: nn.Module, data: Sequence[Tensor], schedule: Schedule, run: Run, stage: str
+    objective: nn.Module,
+    data: Sequence[Tensor],
+    schedule: Schedule,
+    run: Run,
+    stage: str,
+    stop: Callable[[int], bool] | None = None,
 ) -> None:
     """Minimise `objective(*rows of each tensor in data)`, and leave it on the CPU in eval mode.
 
     The batch and the random numbers of a step depend only on the seed, the stage, the step and the
     rank. So weights and optimiser state are all that a run needs to resume exactly.
+    `stop` is told the number of steps done after each, and ends the training by returning True.
     """
     accelerator = run.accelerator or Accelerator()
     device, rank, ranks = accelerator.device, accelerator.process_index, accelerator.num_processes
@@ -117,6 +123,8 @@ def fit(
                 accelerator.log({f"{stage}/loss": mean}, step=done)
             if due and checkpoint and accelerator.is_main_process:
                 checkpoint.save(done)
+            if stop and stop(done):
+                break
     accelerator.unwrap_model(model, keep_fp32_wrapper=False)
     objective.cpu().eval()
 
