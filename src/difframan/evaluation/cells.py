@@ -1,25 +1,21 @@
 """Training and testing each method on each split, with every result kept as it comes."""
 
-import hashlib
-import json
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors import SafetensorError
-from safetensors.numpy import load, save
 from tqdm.auto import tqdm
 
 from .. import __version__
 from ..baselines import SpectrumGenerator
-from ..files import atomic_file
 from ..labels import class_ids
 from ..spectra import SpectraSet
 from .methods import MODELS, Method, generators
 from .settings import Settings
 from .splits import Split
+from .store import digest, keep, recall
 from .study import Study
 
 SHOWN_PER_CLASS = 30
@@ -38,7 +34,7 @@ class Cells:
     def __init__(self, study: Study, settings: Settings, folder: Path | None = None) -> None:
         self.study, self.settings, self.folder = study, settings, folder
         arrays = study.spectra, study.wavenumbers, study.targets, study.replicates
-        self.fingerprint = _digest(__version__, study.classes, *arrays)
+        self.fingerprint = digest(__version__, study.classes, *arrays)
         self.shown: tuple[Split, SpectrumGenerator] | None = None
 
     def run(self, jobs: Sequence[Job], progress: bool = False) -> list[dict[str, np.ndarray]]:
@@ -98,28 +94,12 @@ class Cells:
 
     def _key(self, split: Split, generator: str | None, *details: Any) -> str:
         made_by = generator and generators(self.settings)[generator].settings(len(split.train))
-        return _digest(self.fingerprint, split.train, split.test, split.seed, made_by, details)
+        return digest(self.fingerprint, split.train, split.test, split.seed, made_by, details)
 
     def _load(self, key: str) -> np.ndarray | None:
-        if self.folder is None:
-            return None
-        try:
-            return load((self.folder / f"{key}.safetensors").read_bytes())["values"]
-        except (FileNotFoundError, SafetensorError):  # a damaged cell is worked out again
-            return None
+        return None if self.folder is None else recall(self.folder, key).get("values")
 
     def _save(self, key: str, values: np.ndarray) -> np.ndarray:
         if self.folder is not None:
-            with atomic_file(self.folder / f"{key}.safetensors") as draft:
-                draft.write_bytes(save({"values": np.ascontiguousarray(values)}))
+            keep(self.folder, key, values=values)
         return values
-
-
-def _digest(*parts: Any) -> str:
-    digest = hashlib.blake2b(digest_size=16)
-    for part in parts:
-        if isinstance(part, np.ndarray):
-            digest.update(repr((part.dtype.str, part.shape)).encode() + part.tobytes())
-        else:
-            digest.update(json.dumps(part, sort_keys=True, default=repr).encode())
-    return digest.hexdigest()

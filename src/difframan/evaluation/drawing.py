@@ -2,7 +2,8 @@
 
 import warnings
 from base64 import b64encode
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from io import BytesIO
 from typing import Any
 
@@ -37,11 +38,17 @@ _STYLE = {
 }
 
 
+@contextmanager
+def house_style() -> Iterator[None]:
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
 def embedded(draw: Callable[..., Figure], *arguments: Any) -> str:
     """What `draw` makes, as the address of an SVG image. An image can run no script."""
     picture = BytesIO()
-    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
+    with house_style():
         unsigned = dict.fromkeys(("Creator", "Date", "Format", "Type"))
         draw(*arguments).savefig(picture, format="svg", dpi=150, metadata=unsigned)
     return f"data:image/svg+xml;base64,{b64encode(picture.getvalue()).decode()}"

@@ -1,6 +1,7 @@
 """Pictures of the figures in report.json."""
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .drawing import GREY, REAL, SYNTHETIC, WIDTH, short
@@ -62,10 +63,17 @@ def learning_curve(results: Json) -> Figure:
 
 
 def confusion(method: Json, classes: list[str]) -> Figure:
-    table, count = np.array(method["confusion"], dtype=float), len(classes)
-    side = 4.2 if count <= _MOST_NUMBERED else 6.5
-    figure = Figure((side, side))
-    axes = figure.subplots()
+    figure = Figure((confusion_side(classes),) * 2)
+    draw_confusion(figure.subplots(), np.array(method["confusion"], dtype=float), classes)
+    return figure
+
+
+def confusion_side(classes: list[str]) -> float:
+    return 4.2 if len(classes) <= _MOST_NUMBERED else 6.5
+
+
+def draw_confusion(axes: Axes, table: np.ndarray, classes: list[str]) -> None:
+    count = len(classes)
     axes.imshow(table, cmap="Blues", vmin=0, vmax=100, interpolation="none")
     named = range(count if count <= _MOST_NAMED else 0)
     names, size = [short(classes[k], 20) for k in named], min(10, 260 / count)
@@ -78,7 +86,6 @@ def confusion(method: Json, classes: list[str]) -> Figure:
         colour = "white" if table[row, column] > 55 else "#222"
         style = {"color": colour, "fontsize": min(10, 85 / count), "ha": "center", "va": "center"}
         axes.text(column, row, f"{table[row, column]:.0f}", style)
-    return figure
 
 
 def _colour(method: Json) -> str:

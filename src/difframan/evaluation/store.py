@@ -1,0 +1,35 @@
+"""Finished work on disk, each piece named by a hash of all that went into it."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
+
+from ..files import atomic_file
+
+
+def recall(folder: Path, key: str) -> dict[str, np.ndarray]:
+    """The arrays kept under `key`. Missing or damaged ones give none, and are worked out again."""
+    try:
+        return load((folder / f"{key}.safetensors").read_bytes())
+    except (FileNotFoundError, SafetensorError):
+        return {}
+
+
+def keep(folder: Path, key: str, **arrays: Any) -> None:
+    with atomic_file(folder / f"{key}.safetensors") as draft:
+        draft.write_bytes(save({name: np.array(a, order="C") for name, a in arrays.items()}))
+
+
+def digest(*parts: Any) -> str:
+    hasher = hashlib.blake2b(digest_size=16)
+    for part in parts:
+        if isinstance(part, np.ndarray):
+            hasher.update(repr((part.dtype.str, part.shape)).encode() + part.tobytes())
+        else:
+            hasher.update(json.dumps(part, sort_keys=True, default=repr).encode())
+    return hasher.hexdigest()
