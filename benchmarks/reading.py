@@ -8,6 +8,7 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +46,7 @@ def main() -> int:
 
     with tempfile.TemporaryDirectory() as scratch:
         table = SpectraSet(spectra, axis, np.array(labels)).save(Path(scratch, "all.csv"))
+        exact = SpectraSet(spectra / 7, axis, np.array(labels)).save(Path(scratch, "exact.csv"))
         lines = "".join(f"{shift},%.3f\n" for shift in axis)
         folder = Path(scratch, "lab")
         for row, label in enumerate(labels):
@@ -56,21 +58,15 @@ def main() -> int:
 
         if not np.array_equal(read_spectra(table).spectra, spectra):
             raise SystemExit("the table was not read back unchanged")
+        tables = {"3 decimals": table, "17 digits": exact}
+        cases = [
+            (f"one CSV of {count:,} x 1,000, {digits}", path, partial(pd.read_csv, path), 1.5)
+            for digits, path in tables.items()
+        ]
+        cases.append((f"{count:,} two-column files", folder, pandas_loop, 1.0))
         met = [
-            compare(
-                f"one CSV of {count:,} x 1,000",
-                lambda: read_spectra(table),
-                lambda: pd.read_csv(table),
-                1.5,
-                options.rounds,
-            ),
-            compare(
-                f"{count:,} two-column files",
-                lambda: read_spectra(folder),
-                pandas_loop,
-                1.0,
-                options.rounds,
-            ),
+            compare(title, partial(read_spectra, path), theirs, target, options.rounds)
+            for title, path, theirs, target in cases
         ]
     return int(not all(met))
 

@@ -10,7 +10,7 @@ from difframan import DiffRamanError, Preprocessing, SpectraSet
 from difframan.preprocessing import RECIPES, STANDARDS, calibrate, despike, resample
 from difframan.preprocessing.recipe import BACKGROUNDS, NORMALIZATIONS
 
-quick = settings(max_examples=60, deadline=None, derandomize=True, database=None)
+quick = settings(max_examples=60)
 POINTS = np.arange(300)
 
 

@@ -57,7 +57,14 @@ def test_one_class_with_replicates_is_no_wrapper(lab):
 
 def test_stray_files_are_passed_over_and_listed(lab):
     root = lab()
-    strays = [".DS_Store", "README.txt", "E. coli/plate.png", "E. coli/._2.txt", "E. coli/2.l6s"]
+    strays = [
+        ".DS_Store",
+        "README.txt",
+        "E. coli/plate.png",
+        "E. coli/._2.txt",
+        "E. coli/2.l6s",
+        "metadata.csv",
+    ]
     for name in strays:
         write(root / name, "Measured on 3 days, at 532 nm.\n")
     with pytest.warns(DataWarning, match="passed over"):
@@ -68,11 +75,16 @@ def test_stray_files_are_passed_over_and_listed(lab):
 
 def test_every_unreadable_spectrum_is_named(lab):
     root = lab()
-    broken = {"E. coli/3.txt": "", "E. coli/4.csv": "no data\n", "S. aureus/c.l6s": "x"}
+    broken = {
+        "E. coli/3.txt": "",
+        "E. coli/4.csv": "no data\n",
+        "S. aureus/c.l6s": "x",
+        "log_1.txt": "",
+    }
     for name, content in broken.items():
         write(root / name, content)
     assert all(name in refusal(root) for name in broken)
-    assert_spectra(read(root, exclude=["3.txt", "E. coli/4.*", "*.l6s"]))
+    assert_spectra(read(root, exclude=["3.txt", "E. coli/4.*", "*.l6s", "log*"]))
 
 
 def test_second_exports_and_earlier_outputs_are_not_counted_twice(lab):

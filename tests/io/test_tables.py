@@ -11,6 +11,7 @@ from lab_files import (
     NAMES,
     SPECTRA,
     assert_spectra,
+    band,
     lines,
     long,
     notices,
@@ -36,11 +37,11 @@ def columns(*values):
     return list(zip(*values, strict=True))
 
 
-@settings(max_examples=150, deadline=None, derandomize=True, database=None)
+@settings(max_examples=150)
 @given(
     layout=st.sampled_from(list(LAYOUTS)),
     style=st.sampled_from([",.", ";.", ";,", "\t.", "\t,", "|."]),
-    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "latin-1"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "latin-1"]),
     ending=st.sampled_from(["\n", "\r\n", "\r"]),
     title=st.sampled_from(["", "Messung µ-Raman, Jänner\n\n", "# made by; someone\n", "sep=;\n"]),
     pad=st.sampled_from(["{}", " {}", '"{}"']),
@@ -267,6 +268,38 @@ def test_an_empty_spectrum_is_left_out_with_its_label(file):
     assert "empty spectra" in notices(data)
 
 
+def test_a_smooth_spectrum_is_not_taken_for_a_second_axis(file):
+    spectra = [band(AXIS, centre, 30) for centre in (500, 900, 1800)]
+    assert_spectra(read(file(columns(AXIS, *spectra))), spectra)
+
+
+@settings(max_examples=150)
+@given(
+    st.tuples(st.just("utf-8"), st.text(st.characters(categories=["L", "S"]), min_size=1))
+    | st.tuples(
+        st.just("cp1252"), st.from_regex(r"[a-z]{1,6}[äöüéèñçµß°][a-z ]{0,6}x", fullmatch=True)
+    )
+)
+def test_any_label_is_decoded(tmp_path_factory, case):
+    encoding, label = case[0], f"a{case[1]}"
+    path = write(tmp_path_factory.getbasetemp() / "label.csv", wide([label] * 4), encoding)
+    assert read(path).labels[0] == label
+    assert (
+        read(write(path, [["class", "shift", "I"], *points([label] * 4)], encoding)).labels[0]
+        == label
+    )
+
+
+@pytest.mark.parametrize("label", ["°±²⁻¹℃№", "αБ父뭣✅", "µ°", "ß“x”"])
+def test_valid_utf8_is_never_taken_for_something_else(file, label):
+    assert read(file([[label, *AXIS], [label, *ONE]])).columns[label].tolist() == [label]
+
+
+def test_a_header_in_another_encoding_does_no_harm(file):
+    for encoding in ("gbk", "cp932"):
+        assert_spectra(read(file("分光器、波数\n" + lines(pairs()), encoding)), ONE)
+
+
 def test_repeated_shifts_are_averaged(file):
     data = read(file([*pairs()[:50], [AXIS[49], ONE[49] + 10], *pairs()[50:]]))
     assert_spectra(data, ONE + 5 * (np.arange(200) == 49))
@@ -290,6 +323,7 @@ REFUSED = {
     "line 5 stops short": lines(wide())[:-500],
     "line 200 stops short": lines(pairs()[:-1]) + "18",
     "stops short": "".join(f"{x:.4f},{y:.4f}\n" for x, y in pairs())[:-7],
+    "200 stops short": lines(pairs(AXIS, SPECTRA[0] / 7))[:-1].rpartition(",")[0] + ",1",
     "truncated": lines(long()[:-30]),
     "line 3, column 9: 'x'": lines(changed(wide(), 2, 8, "x")),
     "line 1, column 9: '4o4.5'": lines(changed(wide(), 0, 8, "4o4.5")),
@@ -331,6 +365,7 @@ def test_options_answer_what_the_messages_ask(file, tmp_path):
     assert_spectra(read(file(REFUSED["counts pixels"]), wavenumbers=axis), ONE)
     assert_spectra(read(file(SPECTRA), wavenumbers=axis))
     assert_spectra(read(file(SPECTRA.T), wavenumbers=axis))
+    assert read(file(wide()[1:]), wavenumbers=axis).labels.tolist() == LABELS
     assert_spectra(read(file([[y] for y in ONE]), wavenumbers=axis), ONE)
 
 

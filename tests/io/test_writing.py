@@ -67,7 +67,7 @@ def assert_same(found, data):
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
-@settings(max_examples=60, deadline=None, derandomize=True, database=None)
+@settings(max_examples=60)
 @given(data=spectra_sets())
 def test_round_trip(tmp_path_factory, suffix, data):
     path = data.save(tmp_path_factory.getbasetemp() / f"round{suffix}")

@@ -87,7 +87,9 @@ def preprocessing_from(options: argparse.Namespace) -> "Preprocessing | None":
 
     steps = _given(options, Preprocessing)
     if options.calibrate:
-        standard = load_data(options.calibrate, argparse.Namespace(), laser=options.laser)
+        standard = load_data(
+            options.calibrate, argparse.Namespace(laser=getattr(options, "laser", None))
+        )
         line = calibrate(standard, options.standard)
         steps["calibration"] = (line.offset, line.scale)
         print(

@@ -79,7 +79,7 @@ def read(folder: Path, options: ReadOptions) -> Reading:
     notices = (
         [] if options.split else [f"read the split {split} of {', '.join(present)}; see --split"]
     )
-    return Reading([block], [path.resolve() for path in paths], notices)
+    return Reading([block], [path.resolve() for path in paths], notices, has_splits=True)
 
 
 def _load(path: Path) -> np.ndarray:

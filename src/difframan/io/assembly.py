@@ -95,7 +95,9 @@ def join(blocks: list[Block], options: ReadOptions) -> tuple[np.ndarray, np.ndar
     """The spectra of all blocks, their axis, and what had to be done to get one."""
     count = sum(len(block.spectra) for block in blocks)
     if len(blocks) == 1:
-        return np.ascontiguousarray(blocks[0].spectra), np.array(blocks[0].axis), []
+        spectra = blocks[0].spectra  # left in place if each row is in order in memory
+        in_order = spectra.strides[1] == spectra.itemsize
+        return spectra if in_order else np.ascontiguousarray(spectra), np.array(blocks[0].axis), []
     distinct: dict[bytes, Block] = {}
     votes: Counter[int] = Counter()
     owners = [distinct.setdefault(block.axis.tobytes(), block) for block in blocks]

@@ -45,6 +45,11 @@ def looks_like_axis(values: np.ndarray) -> bool:
     )
 
 
+def same_axis_in_nm(wavelengths: np.ndarray, shifts: np.ndarray) -> bool:
+    """Whether one laser line turns these wavelengths into these shifts."""
+    return bool(wavelengths.min() > 150 and np.ptp(1e7 / wavelengths + shifts) < 10)
+
+
 def continues(cell: str, start: np.ndarray) -> bool:
     """Whether a cell holds, among other characters, the shift before an axis that starts so."""
     if len(start) < 2 or not (number := re.search(r"-?\d+([.,]\d+)?", cell)):

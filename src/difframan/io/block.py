@@ -44,6 +44,7 @@ class Reading:
     notices: list[str] = field(default_factory=list)
     folders: dict[str, tuple[str, str]] = field(default_factory=dict)  # origin: label, replicate
     sample_sheet: Path | None = None
+    has_splits: bool = False
     offered: list[str] = field(default_factory=list)  # column names, as the files have them
 
 

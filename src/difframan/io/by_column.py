@@ -16,6 +16,7 @@ from .axes import (
     is_count,
     is_even,
     looks_like_axis,
+    same_axis_in_nm,
 )
 from .block import Block, counted, infrared, some
 from .long_form import split_spectra
@@ -154,14 +155,9 @@ class _Table:
         # The stage positions of a map are evenly spaced too, but stand still within a spectrum.
         candidates = [c for c in candidates if in_runs(self.values[c])] or candidates
         first = next(filter(even, candidates), candidates[0])
-        if (
-            first + 1 in candidates
-            and even(first + 1)
-            and set(self.numeric) - {*candidates, *counts}
-        ):
-            # Wavelength and shift side by side: the shifts have the wider span.
-            pair = sorted([first, first + 1], key=lambda column: -np.ptp(ends(column)))
-            return pair[:1], [pair[1], *counts]
+        for wavelength, shift in ((first, first + 1), (first + 1, first)):
+            if first + 1 in candidates and same_axis_in_nm(*self.values[[wavelength, shift]]):
+                return [shift], [wavelength, *counts]
         near = np.ptp(ends(first)) / 2
         twins = [c for c in candidates if c > first + 1 and c + 1 in self.numeric and even(c)]
         axes = [first, *(c for c in twins if np.abs(ends(c) - ends(first)).max() < near)]
@@ -230,7 +226,7 @@ class _Table:
             if any(self._is(column, vocabulary.PROCESSED) for column in measured):
                 # An instrument's export, whose other columns are stages that may be all zero.
                 described = [column for column in described if column not in steady]
-            elif steady and len(measured) > 1:
+            elif steady:
                 names = some([self.name(column) for column in steady])
                 self.notices.append(f"took columns that never change as no spectra: {names}")
             measured = self._best_stage(measured)
@@ -287,11 +283,14 @@ class _Table:
             if role:
                 headings[role] = np.array(texts)
             elif not generic and (len(set(texts)) > 1 or not headings):
-                headings[f"heading {len(headings) + 1}" if "name" in headings else "name"] = (
-                    np.array(texts)
-                )
+                title = cells[axis] if "name" in headings else "name"
+                if not title or title in headings or vocabulary.axis_unit(title):
+                    title = f"heading {len(headings) + 1}"
+                headings[title] = np.array(texts)
         return headings
 
 
 _IDENTIFIERS = (*vocabulary.LABELS[:4], *vocabulary.REPLICATES, "id", "sample id", "spectrum id")
-_GENERIC = re.compile(f"{vocabulary.INTENSITY.pattern}|^({vocabulary.PROCESSED.pattern}|y|)$")
+_GENERIC = re.compile(
+    rf"{vocabulary.INTENSITY.pattern}|^({vocabulary.PROCESSED.pattern}|y|i|int|\d|)$"
+)

@@ -114,7 +114,12 @@ def _read_table(sheet: Sheet, top: int, rows: np.ndarray, shifts: np.ndarray) ->
 
     others = [column for column in range(sheet.numbers.shape[1]) if np.isnan(shifts[column])]
     heading = " ".join(header[column] for column in others[:1] if column < len(header))
-    unit = vocabulary.axis_unit(header[columns[0]]) or _corner_unit(heading, shifts[columns])
+    # A first column such as "Wavelength", with 532 in every row, says nothing of the axis.
+    setting = (
+        bool(others) and known[:, others[0]].all() and not is_count(sheet.numbers[rows, others[0]])
+    )
+    unit = vocabulary.axis_unit(header[columns[0]])
+    unit = unit or (None if setting else _corner_unit(heading, shifts[columns]))
     block = Block(shifts[columns], np.empty(0), unit)
     rows = _spectrum_rows(
         sheet, rows, known.take(columns, axis=1).any(axis=1), columns, others, block
@@ -125,12 +130,7 @@ def _read_table(sheet: Sheet, top: int, rows: np.ndarray, shifts: np.ndarray) ->
         raise truncated(rows[short.argmax()])
     sheet.check_numbers(rows, columns)
     sheet.check_last_number(rows)
-    adjacent = columns[-1] - columns[0] == len(columns) - 1
-    block.spectra = (
-        sheet.numbers[rows, columns[0] : columns[-1] + 1]
-        if adjacent
-        else sheet.numbers[np.ix_(rows, columns)]
-    )
+    block.spectra = sheet.numbers[_as_slice(rows)][:, _as_slice(columns)]
     for column in others:
         name = header[column] if column < len(header) else ""
         if _is_lost_shift(sheet, top, rows, column, name, columns, shifts):
@@ -147,6 +147,11 @@ def _read_table(sheet: Sheet, top: int, rows: np.ndarray, shifts: np.ndarray) ->
             name = "name"
         block.columns[f"{name} {column + 1}" if name in block.columns else name] = texts
     return block
+
+
+def _as_slice(indices: np.ndarray) -> np.ndarray | slice:
+    """Indices without a gap as a slice, which spares a large table a copy."""
+    return slice(indices[0], indices[-1] + 1) if np.ptp(indices) == len(indices) - 1 else indices
 
 
 def _is_lost_shift(

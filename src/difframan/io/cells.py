@@ -31,18 +31,22 @@ def parse(cells: Cells | pa.Array, decimal: str | None = None) -> tuple[np.ndarr
     """Each cell's number, or NaN; and which cells hold words, other than those for "missing"."""
     numbers, words = np.empty(len(cells)), np.zeros(len(cells), bool)
     thousands = "," if decimal else None
+
+    def texts(indices: np.ndarray) -> pa.Array:
+        trimmed = pc.utf8_trim(cells.take(indices), _SPACES)
+        return _standard_form(trimmed, ".") if decimal == "," else trimmed
+
     for start in range(0, len(cells), _BATCH):
         values = numbers[start : start + _BATCH]
-        batch = cells.take(np.arange(start, start + len(values)))
         if decimal == ",":
-            batch = _standard_form(pc.utf8_trim(batch, _SPACES), ".")
-        try:
-            values[:] = _cast(batch, _ends_like_number(batch))
-        except pa.ArrowInvalid:
-            values[:] = np.nan
+            values[:] = _quick_cast(texts(np.arange(start, start + len(values))), 1)
+        elif isinstance(cells, Cells):
+            values[:] = _quick_cast(cells.with_gaps(slice(start, start + _BATCH)), 2)
+        else:
+            values[:] = _quick_cast(cells.take(np.arange(start, start + len(values))), 1)
         if not (unread := np.flatnonzero(~np.isfinite(values))).size:
             continue
-        rest = pc.utf8_trim(batch.take(unread), _SPACES)
+        rest = texts(start + unread)
         present = ~_mask(pc.is_in(pc.ascii_lower(rest), _MISSING))
         if pc.any(pc.match_substring_regex(rest, r"^[−+-]?[.,]?\d")).as_py():
             if thousands is None and (thousands := _thousands_mark(cells)) == ".":
@@ -58,22 +62,31 @@ def _mask(flags: pa.Array) -> np.ndarray:
     return flags.to_numpy(zero_copy_only=False)
 
 
-def _ends_like_number(cells: pa.Array) -> np.ndarray:
-    """A quick guess from the first and last byte of each cell, which spares most files a regex."""
+def _quick_cast(cells: pa.Array, step: int) -> np.ndarray | float:
+    """The numbers in every `step`-th cell that begins and ends like one, or NaN if one is not.
+
+    This spares most files a regular expression for every cell.
+    """
     _, offsets, data = cells.buffers()
     if not data:
-        return np.zeros(len(cells), bool)
-    bounds = np.frombuffer(offsets, np.int64)[: len(cells) + 1]
-    text = np.frombuffer(data, np.uint8)
-    first, last = text.take(bounds[:-1], mode="clip"), text.take(bounds[1:] - 1, mode="clip")
-    return (first - ord("+") < 15) & (last - ord("0") < 10) & (bounds[1:] > bounds[:-1])
+        return np.nan
+    bounds, text = np.frombuffer(offsets, np.int64, len(cells) + 1), np.frombuffer(data, np.uint8)
+    starts, ends = bounds[:-1:step], bounds[1::step]
+    first, last = text.take(starts, mode="clip"), text.take(ends - 1, mode="clip")
+    chosen = np.zeros(len(cells), bool)
+    chosen[::step] = (first - ord("+") < 15) & (last - ord("0") < 10) & (ends > starts)
+    try:
+        return _cast(cells, chosen, step)
+    except pa.ArrowInvalid:
+        return np.nan
 
 
-def _cast(cells: pa.Array, chosen: np.ndarray) -> np.ndarray:
-    # The same text with the other cells marked as null, which become NaN.
+def _cast(cells: pa.Array, chosen: np.ndarray, step: int = 1) -> np.ndarray:
+    # The same text with the other cells marked as null, which spares a copy.
     valid = pa.py_buffer(np.packbits(chosen, bitorder="little"))
     masked = pa.Array.from_buffers(cells.type, len(cells), [valid, *cells.buffers()[1:]])
-    return pc.cast(masked, pa.float64()).to_numpy(zero_copy_only=False)
+    values = np.frombuffer(pc.cast(masked, pa.float64()).buffers()[1], np.float64, len(cells))
+    return np.where(chosen[::step], values[::step], np.nan)
 
 
 def _thousands_mark(cells: Cells | pa.Array) -> str:

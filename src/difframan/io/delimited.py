@@ -26,8 +26,9 @@ def read_utf8(path: Path) -> bytes:
     content = path.read_bytes()
     if content.isascii() and b"\0" not in content:
         return content  # as it is, which spares a large file two copies
-    encodings = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
-    text = from_bytes(content, cp_isolation=encodings, steps=1, chunk_size=64).best()
+    encodings = ["utf_16_le"] if content[1:2] == b"\0" else ["utf_8", "utf_16", "cp1252", "latin_1"]
+    # No judging by how the text looks: in a file of numbers, that takes valid UTF-8 for cp1252.
+    text = from_bytes(content, steps=1, chunk_size=1, threshold=99, cp_isolation=encodings).best()
     if text is None:
         raise DiffRamanError("this is not text in UTF-8, UTF-16 or Latin-1, nor a known format")
     return str(text).encode()
@@ -45,14 +46,16 @@ class Cells:
     def __len__(self) -> int:
         return len(self.starts)
 
-    def take(self, indices: np.ndarray) -> pa.Array:
-        """The cells at `indices`, which must ascend."""
-        # As an array of every cell and every stretch between two of them, it needs no copy.
-        bounds = np.zeros(2 * len(indices) or 1, np.int64)
-        bounds[: 2 * len(indices) : 2], bounds[1::2] = self.starts[indices], self.ends[indices]
+    def with_gaps(self, chosen: np.ndarray | slice) -> pa.Array:
+        """The `chosen` cells, which must ascend, in turn with what lies between them. No copy."""
+        bounds = np.column_stack([self.starts[chosen], self.ends[chosen]]).astype(np.int64).ravel()
+        if not bounds.size:
+            return pa.array([], pa.large_string())
         buffers = [None, pa.py_buffer(bounds), pa.py_buffer(self.content)]
-        both = pa.Array.from_buffers(pa.large_string(), len(bounds) - 1, buffers)
-        return both.take(np.arange(0, len(both), 2))
+        return pa.Array.from_buffers(pa.large_string(), len(bounds) - 1, buffers)
+
+    def take(self, indices: np.ndarray) -> pa.Array:
+        return self.with_gaps(indices).take(np.arange(0, 2 * len(indices), 2))
 
 
 def split(content: bytes, delimiters: str) -> Cells:

@@ -100,7 +100,7 @@ def _choose_split(names: list[str], options: ReadOptions, reading: Reading) -> l
     if not data or not all(map(_SPLIT.search, data)):
         return names
     splits = {name: match[1] for name in names if (match := _SPLIT.search(name))}
-    present = sorted(set(splits.values()))
+    present, reading.has_splits = sorted(set(splits.values())), True
     split = options.split or ("train" if "train" in present else present[0])
     if split not in present:
         raise DiffRamanError(f"there is no split {split!r}, only {', '.join(present)}")

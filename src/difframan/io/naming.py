@@ -23,6 +23,10 @@ ROLES = ("label", "replicate", "synthetic")
 _TRUE, _FALSE = ("true", "1", "yes", "y", "wahr"), ("false", "0", "no", "n", "falsch", "")
 
 
+class NoSampleSheetError(DiffRamanError):
+    """The table is about something else, as opposed to a sample sheet with a fault."""
+
+
 def assign_roles(columns: Columns, options: ReadOptions, native: bool = False) -> list[str]:
     """Rename the columns that hold the class, the replicate and the synthetic mark."""
     notices = []
@@ -160,7 +164,7 @@ def from_sample_sheet(path: Path, columns: Columns) -> tuple[Columns, list[str]]
         pairs = [(key, name) for key in table for name in spellings]
         key, name = max(pairs, key=lambda pair: matched(pair)[0] * matched(pair)[1])
         if not matched((key, name))[0]:
-            raise DiffRamanError("no column of the sample sheet names the files or the samples")
+            raise NoSampleSheetError("no column of the sample sheet names the files or the samples")
         rows: dict[str, dict[str, str]] = {}
         for index, cell in enumerate(table[key]):
             row = {other: str(cells[index]) for other, cells in table.items() if other != key}
@@ -211,7 +215,9 @@ def _read_plain_table(path: Path) -> Columns:
         name: sheet.column(index, rows[rows > top]) for index, name in enumerate(header) if name
     }
     if len(table) < 2 or top == rows[-1]:
-        raise DiffRamanError("a sample sheet needs a header, a column of files and one of labels")
+        raise NoSampleSheetError(
+            "a sample sheet needs a header, a column of files and one of labels"
+        )
     return table
 
 
@@ -241,7 +247,9 @@ def settle_spellings(
         )
         question = f"{finding}: correct them, or pass --similar-labels merge or keep"
         if choice == "merge" or (choice != "keep" and invisible):
-            names = np.where(np.isin(names, spellings), spellings[0].strip(), names)
+            names = np.where(
+                np.isin(names, spellings), spellings[0].replace("\xa0", " ").strip(), names
+            )
             notices.append(f"{finding}, and were merged")
         elif choice:
             notices.append(finding if choice == "keep" else question)

@@ -14,7 +14,7 @@ from ..spectra import SpectraSet, as_floats, as_text
 from . import naming
 from .arrays import load_array
 from .assembly import join, tidy
-from .block import Block, Reading, blaming, counted, some
+from .block import Block, NoSpectraError, Reading, blaming, counted, some
 from .delimited import read_utf8
 from .naming import Columns
 from .options import ReadOptions
@@ -64,6 +64,8 @@ def load(source: Any, options: ReadOptions) -> SpectraSet:
         if block.columns:
             block.notices += naming.assign_roles(block.columns, options, block.native)
     notices = reading.notices + _block_notices(reading.blocks)
+    if (options.split or options.task) and not reading.has_splits:
+        notices.append("--split and --task were not used, as this data has no splits")
     blocks = [block for block in reading.blocks if len(block.spectra)]
     if not blocks:
         raise DiffRamanError(f"{reading.blocks[0].origin}: all its spectra are empty")
@@ -179,11 +181,16 @@ def _describe(
         )
     if path := options.sample_sheet or reading.sample_sheet:
         keys = {"file": files} | columns
-        table, unused = naming.from_sample_sheet(Path(path).expanduser(), keys)
-        found.append(table)
-        notices += unused + [f"took {Path(path).name} as the sample sheet"] * (
-            not options.sample_sheet
-        )
+        try:
+            table, unused = naming.from_sample_sheet(Path(path).expanduser(), keys)
+            found.append(table)
+            notices += unused
+            if not options.sample_sheet:
+                notices.append(f"took {Path(path).name} as the sample sheet")
+        except (naming.NoSampleSheetError, NoSpectraError) as error:
+            if options.sample_sheet:
+                raise
+            notices.append(f"passed over {error}")
     for table in found:
         offered += table
         notices += naming.assign_roles(table, options)

@@ -101,7 +101,8 @@ def _above_the_data(sheet: Sheet, row: int, following: int) -> bool:
     values = [value for value in sheet.numbers[row].tolist() if value == value]
     if sheet.widths[row] < sheet.widths[following] and len(values) < 2:
         return True
-    return len(values) > 1 and values == list(range(len(values)))
+    named = len(values) > 1 or np.isnan(sheet.numbers[row, 0])
+    return bool(named and values == list(range(len(values))))
 
 
 def _region(sheet: Sheet, above: np.ndarray, rows: np.ndarray, width: int) -> Region:

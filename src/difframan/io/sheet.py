@@ -60,7 +60,13 @@ class Sheet:
             return
         *above, last = (self.row(row)[-1] for row in rows[-20:])
         decimals = {len(re.sub(r"^[+-]?\d*", "", cell)) for cell in above}
-        if len(decimals) == 1 and len(re.sub(r"^[+-]?\d*", "", last)) < min(decimals) > 2:
+        fewer = len(decimals) == 1 and len(re.sub(r"^[+-]?\d*", "", last)) < min(decimals) > 2
+        # 5 or nothing, where every line above has something like 5210.4.
+        stump = (
+            re.fullmatch(r"-?\d*", last) and last != "0" and len(last) + 1 < min(map(len, above))
+        )
+        values = np.abs(self.numbers[rows[-20:], self.widths[rows[-1]] - 1])
+        if fewer or (stump and not values[-1] > values[:-1].min() / 5):
             raise truncated(rows[-1])
 
 

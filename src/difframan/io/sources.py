@@ -31,6 +31,10 @@ _HUB_NAME = re.compile(r"[A-Za-z0-9][\w-]*/[A-Za-z0-9][\w.-]*", re.ASCII)
 def open_source(source: Any, options: ReadOptions) -> Reading:
     if isinstance(source, str | os.PathLike):
         return _open_name(source, options)
+    if _is_instance(source, "datasets", "DatasetDict"):
+        if (split := options.split or "train") not in source:
+            raise DiffRamanError(f"there is no split {split!r}, only {', '.join(source)}")
+        return replace(open_source(source[split], options), has_splits=True)
     if isinstance(source, SpectraSet):
         return _from_set(source, "the spectra")
     if isinstance(source, list | tuple) and source and isinstance(source[0], str | os.PathLike):
@@ -55,10 +59,6 @@ def _is_instance(source: Any, module: str, name: str) -> bool:
 
 
 def _from_memory(source: Any, options: ReadOptions) -> list[Block]:
-    if _is_instance(source, "datasets", "DatasetDict"):
-        if (split := options.split or "train") not in source:
-            raise DiffRamanError(f"there is no split {split!r}, only {', '.join(source)}")
-        source = source[split]
     if _is_instance(source, "datasets", "Dataset"):
         table = source.with_format("arrow")[:]
         return from_arrow(

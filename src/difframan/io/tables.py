@@ -81,12 +81,17 @@ def _bands_run_down(intensities: np.ndarray) -> bool:
 def _bare_intensities(sheet: Sheet, options: ReadOptions) -> Block | None:
     """A table of nothing but intensities, whose axis the user has given."""
     known = ~np.isnan(sheet.numbers)
-    rows, columns = known.any(axis=1), known.any(axis=0)
+    rows = np.flatnonzero(known.any(axis=1))
+    worded = sheet.words[rows].any(axis=0)
+    columns = known.any(axis=0) & ~worded
     matrix, points = sheet.numbers[rows][:, columns], len(options.wavenumbers)
-    if points not in matrix.shape or sheet.words[rows].any():
-        return None
     down = matrix.shape[1] != points or options.layout == "columns"
     spectra = matrix.T if down else matrix
+    if spectra.shape[1] != points or not len(spectra) or (down and worded.any()):
+        return None
     if len(spectra) > 1 and looks_like_axis(spectra[0]):
         return None
-    return Block(options.wavenumbers, spectra, "shift")
+    if worded.any() and rows[0] and sheet.words[rows[0] - 1].any():
+        return None  # its header may name the columns
+    texts = {f"column {c + 1}": sheet.column(c, rows) for c in np.flatnonzero(worded).tolist()}
+    return Block(options.wavenumbers, spectra, "shift", columns=texts)
