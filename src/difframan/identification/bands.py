@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.figure import Figure
-from scipy.ndimage import gaussian_filter1d
 from scipy.signal import find_peaks
 from scipy.special import softmax
 
@@ -52,8 +51,7 @@ def _figure(
     spectrum: np.ndarray | None = None,
 ) -> Figure:
     """Spectra above. Below, the evidence on the side of each class, with its main bands marked."""
-    segments = [segment for view in classifier.ensemble_.views for segment in view.segments]
-    shown = slice(np.min(segments), np.max(segments))
+    shown = classifier.ensemble_.columns
     axis, names = classifier.axis_[shown], as_text(classifier.classes_)
     figure = Figure(figsize=(11, 6), layout="constrained")
     above, below = figure.subplots(2, sharex=True)
@@ -65,10 +63,9 @@ def _figure(
     for side, colour, legend in zip(sides, COLOURS, legends, strict=True):
         below.fill_between(axis, side[shown], color=colour, linewidth=0, label=legend)
 
-    net = (sides[0] + sides[1])[shown]
-    size = np.abs(gaussian_filter1d(net, max(len(axis) / 1000, 0.5)))
-    peaks = find_peaks(size, distance=max(len(axis) / 35, 1))[0]
-    for peak in peaks[np.argsort(-size[peaks])[:MARKED_BANDS]]:
+    net, apart = (sides[0] + sides[1])[shown], max(len(axis) / 35, 1)
+    peaks = np.concatenate([find_peaks(np.abs(side[shown]), distance=apart)[0] for side in sides])
+    for peak in peaks[np.argsort(-np.abs(net[peaks]))[:MARKED_BANDS]]:
         above.axvline(axis[peak], color="0.85", linewidth=0.8, zorder=0)
         below.annotate(
             f"{axis[peak]:.0f}",

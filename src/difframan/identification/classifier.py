@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from hashlib import blake2b
 from numbers import Integral, Real
 from tempfile import TemporaryDirectory
@@ -137,6 +138,10 @@ class DiffRamanClassifier(ClassifierMixin, BaseEstimator):
             unlabelled=_treat_unlabelled(unlabelled, intake),
             train_network=self._network_trainer(intake.shifts, classes, seed),
         )
+        # New spectra need not cover what is never looked at.
+        if intake.can_crop(used := self.ensemble_.columns):
+            intake, spectra = replace(intake, axis=intake.axis[used]), spectra[:, used]
+            self.ensemble_ = self.ensemble_.cropped()
         self.report_ |= {"counts": np.bincount(targets).tolist(), "left_out": int((~keep).sum())}
         self.class_means_ = np.stack([spectra[targets == k].mean(0) for k in range(len(classes))])
         self.classes_, self.intake_ = classes, intake
@@ -269,9 +274,8 @@ class DiffRamanClassifier(ClassifierMixin, BaseEstimator):
 
     def _call(self, spectrum: Spectra, against: Any) -> tuple[np.ndarray, int, int]:
         """One treated spectrum, its class and the class to compare with."""
-        rows = self._treated(
-            spectrum if isinstance(spectrum, SpectraSet) else np.atleast_2d(spectrum)
-        )
+        bare = not isinstance(spectrum, SpectraSet) and np.ndim(spectrum) == 1
+        rows = self._treated(np.atleast_2d(spectrum) if bare else spectrum)  # type: ignore[arg-type]
         if len(rows) != 1:
             raise DiffRamanError(f"One spectrum is explained at a time, not {len(rows)}.")
         chosen, second = np.argsort(-self.ensemble_.judge(rows)[0][0], kind="stable")[:2]

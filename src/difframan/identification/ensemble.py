@@ -38,6 +38,26 @@ class Ensemble:
     discriminants: Sequence[Discriminant] = ()
     network: ViewNetwork | None = None
 
+    @property
+    def columns(self) -> slice:
+        """The range that the discriminants look at."""
+        segments = [segment for view in self.views for segment in view.segments]
+        return slice(int(np.min(segments)), int(np.max(segments)))
+
+    def cropped(self) -> "Ensemble":
+        """The same, for spectra that hold only `columns`."""
+        first = self.columns.start
+
+        def moved(view: View) -> View:
+            return replace(view, segments=tuple((a - first, b - first) for a, b in view.segments))
+
+        return replace(
+            self,
+            shifts=self.shifts[self.columns],
+            views=list(map(moved, self.views)),
+            network=self.network and replace(self.network, view=moved(self.network.view)),
+        )
+
     def fitted(self, spectra: np.ndarray, targets: np.ndarray) -> "Ensemble":
         """The same, with discriminants for these spectra."""
         seen = features(self.views, self.shifts, spectra)

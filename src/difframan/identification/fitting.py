@@ -74,7 +74,7 @@ def fit_ensemble(
     """The ensemble, its test for strangers, and a report of how it did on held-out spectra."""
     folds, held_out = make_folds(targets, groups, rng)
     if not folds:
-        raise DiffRamanError("Each class has 1 sample only. Give two spectra or more of each.")
+        raise DiffRamanError("No class has two spectra or more, so none can be held out.")
 
     def alone(ensemble: Ensemble, rows: np.ndarray | slice) -> Ensemble:
         return ensemble.fitted(spectra[rows], targets[rows])
@@ -123,7 +123,9 @@ def fit_ensemble(
         report["accuracy_without_network"] = trial.accuracy
         learn, trial = with_network, attempt(trial.ensemble, with_network)
 
-    final = replace(learn(trial.ensemble, slice(None)), weights=trial.ensemble.weights)
+    # The folds learnt from fewer spectra, so their temperature is too cautious for the whole.
+    boost = np.sqrt(len(targets) / np.mean([len(fold.train) for fold in folds]))
+    final = replace(learn(trial.ensemble, slice(None)), weights=boost * trial.ensemble.weights)
     return final, Novelty(trial.clues), report | trial.report()
 
 

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,9 @@ import numpy as np
 
 from ..errors import DiffRamanError
 from ..io.block import blaming, some
+from ..io.delimited import read_utf8
 from ..io.formats import WORKBOOKS
-from ..io.sheet import from_text, from_workbook, read_text
+from ..io.sheet import from_text, from_workbook
 from ..spectra import as_text
 from ..storage import PathLike
 
@@ -30,7 +32,7 @@ def groupings_from(
         if path.suffix.lower() in WORKBOOKS:
             sheet = next(iter(from_workbook(path).values()))
         else:
-            sheet = from_text(read_text(path), ".")
+            sheet = from_text(read_utf8(path), ".", delimiters="\t;,")
         known = set(map(_folded, classes))
         rows, width = [sheet.row(row) for row in range(len(sheet.widths))], sheet.widths.max()
         rows = [row + [""] * (width - len(row)) for row in rows if any(row)]
@@ -40,7 +42,7 @@ def groupings_from(
         key = int(np.argmax(found))
         # Titles and notes fill one cell.
         rows = [row for row in rows if sum(map(bool, row)) > 1 or _folded(row[key]) in known]
-        header = [""] * width if _folded(rows[0][key]) in known else rows.pop(0)
+        header = rows.pop(0) if _is_header(rows, key, known) else [""] * width
         columns = [
             column
             for column in range(width)
@@ -54,6 +56,19 @@ def groupings_from(
             title = f"{title}_{column + 1}" if title in groupings else title
             groupings[title] = _assign(rows, key, column, classes)
         return groupings
+
+
+def _is_header(rows: list[list[str]], key: int, known: set[str]) -> bool:
+    """A misspelt class in the first row must not pass for a heading."""
+    first, *rest = rows
+    unlisted = known - {_folded(row[key]) for row in rest}
+    name = _folded(first[key])
+    like = [other for other in get_close_matches(name, unlisted, 1, 0.75) if name not in other]
+    if name in known or like:
+        return False
+    return not any(
+        cell and cell == other for row in rest for cell, other in zip(first, row, strict=True)
+    )
 
 
 def _holds_groups(heading: str, cells: list[str]) -> bool:

@@ -54,6 +54,11 @@ class Intake:
     def shifts(self) -> np.ndarray:
         return self.axis if self.true_shifts else typical_axis(len(self.axis))
 
+    def can_crop(self, columns: slice) -> bool:
+        """Whether a shorter axis leaves the treatment of its own points as it is."""
+        alone = not (self.preprocessing.background or self.preprocessing.smooth)
+        return alone and self.true_shifts and is_raman(self.axis[columns])
+
     def __call__(self, data: SpectraSet | np.ndarray) -> np.ndarray:
         """The treated spectra, shape (n, len(axis))."""
         if self.numbered or not isinstance(data, SpectraSet):

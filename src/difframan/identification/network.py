@@ -126,7 +126,8 @@ def check_architecture(name: str) -> None:
 
 def _standardised(spectra: Tensor) -> Tensor:
     centred = spectra - spectra.mean(1, keepdim=True)
-    return nn.functional.normalize(centred, eps=1e-30) * spectra.shape[1] ** 0.5
+    scaled = nn.functional.normalize(centred, p=torch.inf, eps=1e-37)  # so that no square overflows
+    return nn.functional.normalize(scaled) * spectra.shape[1] ** 0.5
 
 
 def _rows(spectra: ArrayLike, what: str, points: int | None = None) -> Tensor:

@@ -9,7 +9,7 @@ from scipy.special import log_softmax
 
 FOLDS = 5
 MOST_HELD_OUT = 3000
-STIFFNESS = 0.7  # the precision of the prior on each trait's log weight
+STIFFNESS = 1.5  # the precision of the prior on each trait's log weight
 
 
 @dataclass(frozen=True)

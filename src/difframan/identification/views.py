@@ -22,7 +22,7 @@ REGIONS = {
 }
 # The widths (σ, in cm⁻¹) below which detail counts as noise, and above which as background.
 SCALES = ((2, 100), (4, 45), (8, 60), (12, 120))
-_MOST_FEATURES = 700  # from one segment
+_LEAST_SPAN, _MOST_FEATURES = 50, 700  # of one segment
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,8 @@ class View:
 
 def is_raman(axis: np.ndarray) -> bool:
     """Whether an ascending axis can be read as Raman shifts, most of them clear of the laser."""
+    if axis[0] in (0, 1) and (np.diff(axis) == 1).all():
+        return False  # the numbers of pixels
     usable = sum(stop - start for start, stop in _segments(axis).values())
     return usable >= max(MIN_POINTS, len(axis) / 2)
 
@@ -120,11 +122,15 @@ def onto_columns(view: View, shifts: np.ndarray, amounts: np.ndarray) -> np.ndar
 
 
 def _segments(axis: np.ndarray) -> dict[int, tuple[int, int]]:
-    edges = pairwise(np.searchsorted(axis, BORDERS).tolist())
+    # A border close to an end of the axis would only cut off a stub, so it moves to that end.
+    borders = np.array(BORDERS)
+    borders[borders > axis[-1] - _LEAST_SPAN] = np.inf
+    borders[borders < axis[0] + _LEAST_SPAN] = -np.inf
+    edges = pairwise(np.searchsorted(axis, borders).tolist())
     return {
         index: (start, stop)
         for index, (start, stop) in enumerate(edges)
-        if stop - start >= 4 and axis[stop - 1] - axis[start] >= 50
+        if stop - start >= 4 and axis[stop - 1] - axis[start] >= _LEAST_SPAN
     }
 
 
