@@ -15,6 +15,7 @@ from torch import Tensor
 
 from .errors import DiffRamanError
 from .figures import WHITE, codec_from_config
+from .jitter import EXTRA_DRAWS, jittered
 from .labels import class_ids
 from .models import RamanUNet2DModel, RamanVQModel
 from .preprocessing import Preprocessing
@@ -97,6 +98,7 @@ class DiffRamanPipeline(StoredPipeline):
         batch_size: int = 1024,
         output_type: str = "np",
         return_dict: bool = True,
+        jitter: float = 0.0,
     ) -> Any:
         """Generate spectra, in the order of `labels`.
 
@@ -111,6 +113,8 @@ class DiffRamanPipeline(StoredPipeline):
             batch_size: How many spectra a network sees at once. It limits memory, and nothing else.
             output_type: "np" for NumPy arrays, or "pt" for tensors.
             return_dict: If False, return (spectra, wavenumbers, labels, figures).
+            jitter: Adds random blur, gain, background and noise, which make spectra less real and
+                better to train on. 0 is faithful, and `DiffRamanSampler` uses 1.
 
         Returns:
             A `DiffRamanPipelineOutput`, or that tuple.
@@ -123,7 +127,7 @@ class DiffRamanPipeline(StoredPipeline):
             num_inference_steps=steps,
             batch_size=batch_size,
         )
-        _check_factors(guidance_scale=guidance_scale, diversity=diversity)
+        _check_factors(guidance_scale=guidance_scale, diversity=diversity, jitter=jitter)
         if output_type not in ("np", "pt"):
             raise DiffRamanError(f"output_type must be 'np' or 'pt', not {output_type!r}.")
         classes = class_ids(self.labels if labels is None else labels, self.labels)
@@ -152,10 +156,13 @@ class DiffRamanPipeline(StoredPipeline):
 
         codec = codec_from_config(self.vqvae.config.domain["codec"])
         detail, picks = draw(self.vqvae.coder.noise_size), torch.special.ndtr(draw(1).cpu())
+        shakes = draw(len(axis) + EXTRA_DRAWS if jitter else 0).cpu().numpy()
         spectra = np.empty((count, len(axis)), np.float32)
         for b in batches:
             pixels = self._decode(latents[b], ids[b], detail[b], guidance_scale, diversity)
             spectra[b] = codec.decode(pixels, classes[b], picks[b, 0].numpy())
+            if jitter:
+                spectra[b] = jittered(spectra[b], jitter, shakes[b])
         figures = codec.picture(spectra)
         self.maybe_free_model_hooks()
 

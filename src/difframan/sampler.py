@@ -26,7 +26,8 @@ class DiffRamanSampler(BaseEstimator):
         n_per_class: How many spectra to add to each class; or a dict of label → count; or
             "balance", which tops every class up to the size of the largest.
         preset: "fast", "paper" or a `Recipe`.
-        diversity, guidance_scale: Passed to the pipeline.
+        diversity, guidance_scale, jitter: Passed to the pipeline. The defaults vary spectra more
+            than real ones do, which trains better classifiers. 1, 1 and 0 are faithful.
         random_state: Seeds the training and the sampling.
 
     Attributes:
@@ -40,8 +41,9 @@ class DiffRamanSampler(BaseEstimator):
         *,
         n_per_class: int | str | Mapping[Any, int] = 200,
         preset: str | Recipe = "fast",
-        diversity: float = 1.0,
-        guidance_scale: float = 1.0,
+        diversity: float = 1.6,
+        guidance_scale: float = 1.2,
+        jitter: float = 1.0,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.wavenumbers = wavenumbers
@@ -49,6 +51,7 @@ class DiffRamanSampler(BaseEstimator):
         self.preset = preset
         self.diversity = diversity
         self.guidance_scale = guidance_scale
+        self.jitter = jitter
         self.random_state = random_state
 
     def fit(
@@ -58,7 +61,7 @@ class DiffRamanSampler(BaseEstimator):
         groups: ArrayLike | None = None,
         unlabelled: ArrayLike | None = None,
     ) -> Self:
-        """Train the pipeline. `groups` and `unlabelled` are checked, but do not change the model."""
+        """Train the pipeline. `groups` and `unlabelled` are checked, but not learnt from."""
         spectra, labels = validate_data(self, X, y, dtype=[np.float64, np.float32])
         self.classes_, counts = np.unique(labels, return_counts=True)
         self.counts_ = self._wanted(counts)
@@ -84,6 +87,7 @@ class DiffRamanSampler(BaseEstimator):
             as_text(labels),
             diversity=self.diversity,
             guidance_scale=self.guidance_scale,
+            jitter=self.jitter,
             generator=torch.Generator().manual_seed(self.seed_),
         )
         return output.spectra, labels

@@ -97,8 +97,8 @@ def test_noise_keeps_its_colour_and_its_size_along_the_axis():
 
 
 def test_long_training_does_not_copy():
-    data = simulate(40, classes=2, points=100)
-    few = np.arange(80) % 40 < 6
+    data = simulate(40, classes=3, points=100)
+    few = np.arange(120) % 40 < 10
     pipe = trained(data.spectra[few], data.labels[few], FAST.with_schedule(steps=1500))
     made, unseen = (
         cdist(x, data.spectra[few]).min(1) for x in (draw(pipe, None, 100), data.spectra[~few])
