@@ -175,6 +175,9 @@ SEVERAL = {
     ),
     "long, with an index": pd.DataFrame(long()[1:], columns=long()[0]).to_csv(),
     "long, with a total": lines([*long(), ["Total", "", 9e5, 9e5]]),
+    "long, under settings": lines(
+        [*([f"setting {i}", i] for i in b"abcdefghij"), *(row[1:] for row in long())]
+    ),
     "long, labels alone": lines([row[1:] for row in long()]),
 }
 
@@ -331,6 +334,7 @@ REFUSED = {
     "line 1, column 2": lines(changed(pairs(), 0, 1, "overflow")),
     "line 1, column 1": lines(changed(pairs(), 0, 0, "~400.25")),
     "line 200, column 2": lines(changed(pairs(), 199, 1, "overflow")),
+    "line 181, column 1": lines(pairs()[:180] + [[f"({x})", y] for x, y in pairs()[180:]]),
     "line 3 has more cells": lines(changed(wide(), 2, 0, "E. coli, K12")),
     "changes within one spectrum": lines(changed(long(), 5, 1, "E. coil")),
     "too many to interpolate": lines([*wide(), ["x", *ONE[:50], *["NA"] * 20, *ONE[70:]]]),

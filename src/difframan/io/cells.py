@@ -93,6 +93,8 @@ def _thousands_mark(cells: Cells | pa.Array) -> str:
     """The mark that stands between thousands in this table, if one does."""
     chosen = np.linspace(0, len(cells) - 1, min(len(cells), 401)).astype(int)
     sample = "\n".join(cell.strip() for cell in cells.take(chosen).to_pylist())
+    if both := re.search(r"^[+-]?\d{1,3}(?:(\.)\d{3},|(,)\d{3}\.)\d+$", sample, re.MULTILINE):
+        return both[1] or both[2]
     points, commas = (len(_DECIMAL[mark].findall(sample)) for mark in ".,")
     if not points and not commas and (doubtful := _EITHER.search(sample)):
         raise DiffRamanError(

@@ -1,5 +1,6 @@
 """Finding the runs of numeric rows in a sheet, and the header above each."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -57,6 +58,8 @@ def find_regions(sheet: Sheet) -> list[Region]:
     regions: list[Region] = []
     previous = 0
     for start, end in edges:
+        if not paired[used[start:end]].any():
+            continue  # settings, with a number each
         if (
             regions
             and not counts[used[previous:start]].any()
@@ -74,6 +77,8 @@ def find_regions(sheet: Sheet) -> list[Region]:
         previous = end
     if not regions:
         raise NoSpectraError("there is no table of numbers in it")
+    for region in regions:
+        _check_neighbours(sheet, region.rows, np.flatnonzero(numeric), width)
     # Some instruments put their settings below the numbers.
     regions[-1].notes += "\n" + sheet.lines(used[previous:][:500])
     last = regions[-1].rows
@@ -81,6 +86,20 @@ def find_regions(sheet: Sheet) -> list[Region]:
         raise truncated(last[-1])
     sheet.check_last_number(last)
     return regions
+
+
+def _check_neighbours(sheet: Sheet, rows: np.ndarray, numeric: np.ndarray, width: int) -> None:
+    """Lines of numbers in an unknown form, such as (12.5), must not pass for a header or footer."""
+    for near, far in ((rows[0] - 1, rows[0] - 2), (rows[-1] + 1, rows[-1] + 2)):
+        if 0 <= far < len(sheet.widths) and sheet.widths[near] == sheet.widths[far] == width:
+            cells = [
+                sheet.row(row)[column]
+                for row in (near, far)
+                for column in numeric
+                if column < width
+            ]
+            if all(re.fullmatch(r"[\W\d]*\d[\W\d]*", cell) for cell in cells):
+                sheet.check_numbers(np.array([near]), numeric)
 
 
 def _goes_on(sheet: Sheet, before: np.ndarray, after: np.ndarray) -> bool:
