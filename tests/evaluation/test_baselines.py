@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 
 from difframan import DiffRamanError, DiffRamanSampler, SpectraSet
 from difframan.baselines import DiffRaman, Perturbation
+from difframan.baselines.perturbation import Jitter
 from difframan.evaluation.copying import COPY, nearness
 from difframan.training import FAST
 
@@ -15,7 +16,7 @@ TINY = FAST.with_schedule(steps=30)
 LABELS = np.repeat(["10", "2", "3"], [8, 4, 6])
 
 
-@pytest.mark.parametrize("generator", [Perturbation(), DiffRaman(TINY)], ids=["DA", "DiffRaman"])
+@pytest.mark.parametrize("generator", [Perturbation(), Jitter(), DiffRaman(TINY)])
 def test_every_generator_keeps_the_contract(lab, generator):
     data = lab(LABELS, height=30)
     with pytest.raises(DiffRamanError, match="Fit"):

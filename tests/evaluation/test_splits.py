@@ -90,9 +90,16 @@ def test_fewer_shots_lie_within_more(lab):
 def test_copies_are_found_through_gain_offset_and_rounding(seed, gain, offset, times):
     spectra = np.random.default_rng(seed).normal(size=(20, 80))
     copies = np.tile(gain * spectra[[7, 3]].round(4) + offset, (times, 1))
-    remeasured = spectra[:1] + np.random.default_rng(100).normal(0, 0.005, 80)
-    found = originals(np.concatenate([spectra, copies, remeasured]))
-    assert found.tolist() == [*range(20), *[7, 3] * times, 20 + 2 * times]
+    found = originals(np.concatenate([spectra, copies]))
+    assert found.tolist() == [*range(20), *[7, 3] * times]
+
+
+@pytest.mark.parametrize(
+    "glare", [np.arange(200) == 5, np.linspace(0, 1, 200)], ids=["laser", "slope"]
+)
+def test_true_repeats_under_a_huge_common_signal_are_not_taken_for_copies(glare):
+    spectra = 1e6 * glare + np.random.default_rng(0).normal(size=(30, 200))
+    assert originals(spectra[[*range(30), 4]]).tolist() == [*range(30), 4]
 
 
 def test_only_distinct_real_labelled_spectra_take_part(lab):

@@ -48,8 +48,13 @@ def test_the_verdict_follows_the_interval(verdict, rate, effect, words):
 def test_a_simple_method_that_wins_is_said_to_win(verdict):
     said = verdict({"linear": 0.99, "network+perturbation": 0.92, "network+difframan": 0.8})
     assert (said["effect"], said["advice_headline"]) == ("helps", "Use the linear model")
-    assert "Simple perturbation does better than DiffRaman" in said["evidence"]
+    assert "perturbation scores higher, 92.0%. DiffRaman does worse" in said["evidence"]
     assert "needs no synthetic spectra" in said["advice"]
+
+
+def test_a_gain_that_jitter_alone_gives_is_not_credited_to_the_generator(verdict):
+    evidence = verdict({"network+jitter": 0.9, "network+difframan": 0.9})["evidence"]
+    assert "jitter scores higher, 90.0%. DiffRaman is not clearly better" in evidence
 
 
 def test_a_lead_within_chance_does_not_displace_the_easier_model_but_is_told(verdict):

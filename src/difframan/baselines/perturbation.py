@@ -1,6 +1,7 @@
-"""The paper's "DA" baseline: real spectra, blurred, made noisier and rescaled at random."""
+"""Baselines that learn nothing: copies of real spectra, changed at random."""
 
 import math
+from abc import abstractmethod
 from dataclasses import asdict, dataclass
 
 import numpy as np
@@ -9,12 +10,30 @@ from scipy.stats import median_abs_deviation
 
 from ..errors import DiffRamanError
 from ..figures import class_members
+from ..jitter import EXTRA_DRAWS, jittered
 from .base import SpectrumGenerator
 
 
+class _Copier(SpectrumGenerator):
+    def _fit(self, spectra: np.ndarray, axis: np.ndarray, labels: np.ndarray, seed: int) -> None:
+        self.spectra_, self.seed_ = spectra, seed
+        self.members_ = class_members(np.unique(labels, return_inverse=True)[1])
+
+    def _sample(self, per_class: int, faithful: bool) -> np.ndarray:
+        rng = np.random.default_rng(self.seed_)
+        rows = np.concatenate([np.resize(rng.permutation(own), per_class) for own in self.members_])
+        return self._vary(self.spectra_[rows], rng)
+
+    @abstractmethod
+    def _vary(self, copies: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """The copies, changed. It may change them in place."""
+
+
 @dataclass
-class Perturbation(SpectrumGenerator):
-    """Each copy draws its own amounts, evenly up to these limits. None of them has a unit of
+class Perturbation(_Copier):
+    """The paper's "DA": random blur, noise and scaling.
+
+    Each copy draws its own amounts, evenly up to these limits. None of them has a unit of
     intensity, so raw counts and normalised spectra are treated alike.
 
     Attributes:
@@ -31,14 +50,7 @@ class Perturbation(SpectrumGenerator):
         if not all(0 <= limit < math.inf for limit in asdict(self).values()) or self.scaling >= 1:
             raise DiffRamanError(f"Limits must be 0 or more, and scaling below 1, not {self}.")
 
-    def _fit(self, spectra: np.ndarray, axis: np.ndarray, labels: np.ndarray, seed: int) -> None:
-        self.spectra_, self.seed_ = spectra, seed
-        self.members_ = class_members(np.unique(labels, return_inverse=True)[1])
-
-    def _sample(self, per_class: int, faithful: bool) -> np.ndarray:
-        rng = np.random.default_rng(self.seed_)
-        rows = np.concatenate([np.resize(rng.permutation(own), per_class) for own in self.members_])
-        copies = self.spectra_[rows]
+    def _vary(self, copies: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         # Bands and backgrounds hardly show in second differences, and white noise does by √6.
         own_noise = median_abs_deviation(np.diff(copies, 2), axis=1, scale="normal") / math.sqrt(6)
         for copy, level in zip(copies, own_noise, strict=True):
@@ -47,3 +59,14 @@ class Perturbation(SpectrumGenerator):
             copy += rng.normal(0, level * rng.uniform(0, self.noise), len(copy))
             copy *= 1 + rng.uniform(-self.scaling, self.scaling)
         return copies
+
+
+@dataclass
+class Jitter(_Copier):
+    """The jitter that `DiffRamanSampler` adds, without the generator: the control for its gain."""
+
+    strength: float = 1.0
+
+    def _vary(self, copies: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        draws = rng.normal(size=(len(copies), copies.shape[1] + EXTRA_DRAWS))
+        return jittered(copies, self.strength, draws)

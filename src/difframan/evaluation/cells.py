@@ -18,7 +18,7 @@ from .splits import Split
 from .store import digest, keep, recall
 from .study import Study
 
-SHOWN_PER_CLASS = 30
+SHOWN_PER_CLASS = 100
 _BAR = "{desc} {percentage:3.0f}%|{bar}| {n}/{total} models, {elapsed} so far, {remaining} to go"
 
 Job = tuple[Split, Sequence[Method]]

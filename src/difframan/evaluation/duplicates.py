@@ -5,8 +5,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-# As a share of a spectrum's standard deviation. Noise keeps true repeats several times farther.
-TOLERANCE = 1e-3
+TOLERANCE = 3e-3  # of a spectrum's standard deviation
 _SKETCH = 12
 _NEIGHBOURS = 8
 
@@ -26,7 +25,13 @@ def originals(spectra: np.ndarray) -> np.ndarray:
     near = KDTree(sketch).query(sketch, _NEIGHBOURS, distance_upper_bound=3 * TOLERANCE)[1]
     found = np.argwhere((near < count) & (near != np.arange(count)[:, None]))
     pairs = np.array([found[:, 0], near[found[:, 0], found[:, 1]]])
-    same = np.array([np.linalg.norm(rows[a] - rows[b]) < TOLERANCE for a, b in pairs.T], bool)
+    same = np.array([_same(rows[a], rows[b]) for a, b in pairs.T], bool)
     links = coo_array((np.ones(same.sum()), tuple(pairs[:, same])), shape=(count, count))
     family = connected_components(links, directed=False)[1]
     return np.unique(family, return_index=True)[1][family]
+
+
+def _same(one: np.ndarray, other: np.ndarray) -> bool:
+    """Close is not enough beside a huge laser line or background. Copies share their noise too."""
+    own_noise, unshared = np.median(np.abs(np.diff([one, one - other], 2)), axis=1)
+    return bool(np.linalg.norm(one - other) < TOLERANCE and unshared <= 0.2 * own_noise + 1e-12)

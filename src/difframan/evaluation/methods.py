@@ -11,12 +11,14 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from ..baselines import DiffRaman, Perturbation, SpectrumGenerator
+from ..baselines.perturbation import Jitter
 from ..errors import DiffRamanError
 from ..figures import class_members
 from ..identification import views
 from ..identification.classifier import DiffRamanClassifier
 from ..identification.network import train_network
 from ..preprocessing import resample
+from ..sampler import DiffRamanSampler
 from ..spectra import SpectraSet
 from ..training.data import trainable
 from .settings import Settings
@@ -51,12 +53,17 @@ METHODS = (
     Method("linear+difframan", "Linear model + DiffRaman", "linear", "difframan", on_curve=False),
     Method("network", "Network, real only", "network"),
     Method("network+perturbation", "Network + perturbation", "network", "perturbation", False),
+    Method("network+jitter", "Network + jitter alone", "network", "jitter", on_curve=False),
     Method("network+difframan", "Network + DiffRaman", "network", "difframan"),
 )
 
 
 def generators(settings: Settings) -> dict[str, SpectrumGenerator]:
-    return {"perturbation": Perturbation(), "difframan": DiffRaman(settings.preset)}
+    return {
+        "perturbation": Perturbation(),
+        "jitter": Jitter(DiffRamanSampler().jitter),
+        "difframan": DiffRaman(settings.preset),
+    }
 
 
 def train_method(

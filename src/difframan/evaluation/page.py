@@ -3,6 +3,7 @@
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from ..labels import class_names
 from ..spectra import SpectraSet
 from . import score_plots, spectrum_plots
 from .copying import COPY, Nearness
@@ -19,7 +20,7 @@ def render(
 ) -> str:
     """`train`, `held_out`, `made` and `nearness` are of one split."""
     classes, methods = results["data"]["classes"], results["methods"]
-    trained = [name for name in classes if name in set(np.asarray(made.labels).tolist())]
+    trained = class_names(np.asarray(made.labels))
     shown = {picture: _spread(trained, room) for picture, room in _ROOM.items()}
     pictures = {
         "scores": embedded(score_plots.scores, results),

@@ -90,8 +90,7 @@ def evaluate(
         curve = [summary.curve_point(study, p, [next(answers) for _ in p]) for p in smaller]
         curve.append(summary.curve_point(study, first, main[: len(first)]))
 
-        pictured = study[first[0].train], study[first[0].test], cells.likeness(first[0])
-        train, held_out, made = map(without_laser_line, pictured)
+        train, held_out, made = map(without_laser_line, _pictured(cells, first[0]))
         near = nearness(train, made, held_out)
         facts = summary.describe_data(study, splits, name)
         design = summary.describe_design(study, splits, settings)
@@ -114,6 +113,12 @@ def evaluate(
             page = render(results, train, held_out, made, near)
             (draft / "report.html").write_text(page, "utf-8", "replace")
     return Report(results, Path(output) / "report.html")
+
+
+def _pictured(cells: Cells, split: Split) -> list[SpectraSet]:
+    """A split's training, held-out and synthetic spectra, each with a fair sample at its start."""
+    shuffled = np.random.default_rng(split.seed).permutation(split.test)
+    return [cells.study[split.train], cells.study[shuffled], cells.likeness(split)]
 
 
 def _shortfall(counts: np.ndarray, settings: Settings) -> list[str]:

@@ -105,12 +105,13 @@ def closest_pairs(real: SpectraSet, made: SpectraSet, nearness: Nearness) -> Fig
         [(nearness.synthetic, SYNTHETIC), (nearness.held_out, REAL)]
     ):
         spread = place + rng.uniform(-0.3, 0.3, len(own))
-        axes.scatter(spread, own, s=10, color=colour, alpha=0.6, linewidths=0)
+        axes.scatter(spread, own, s=10, color=colour, alpha=0.5, linewidths=0, rasterized=True)
     axes.axhspan(0, COPY, color="#b3362b", alpha=0.1, linewidth=0)
     axes.text(1.55, COPY / 2, "near-copies", ha="right", va="center", fontsize=8, color="#b3362b")
-    axes.set_yscale("symlog", linthresh=2, linscale=2)
+    axes.set_yscale("asinh")
+    axes.minorticks_off()
     axes.set(xlim=(-0.6, 1.6), ylim=(0, max(2, axes.get_ylim()[1])))
-    ticks = [tick for tick in (0, 0.5, 1, 1.5, 2, 5, 10, 100) if tick <= axes.get_ylim()[1]]
+    ticks = [tick for tick in (0, 0.5, 1, 2, 5, 10, 100) if tick <= axes.get_ylim()[1]]
     axes.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
     axes.set_xticks([0, 1], ["Synthetic", "Held-out real"])
     axes.set_ylabel("Distance to the nearest training spectrum")

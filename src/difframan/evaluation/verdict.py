@@ -13,8 +13,10 @@ _NAMES = {
     "linear+difframan": "the linear model with DiffRaman's spectra",
     "network": "the network on real spectra alone",
     "network+perturbation": "the network with simple perturbation",
+    "network+jitter": "the network with jitter alone",
     "network+difframan": "the network with DiffRaman's spectra",
 }
+_SIMPLE = {"network+perturbation": "perturbation", "network+jitter": "jitter"}
 FEW_REPLICATES = 4
 WIDE = 10  # points
 
@@ -55,15 +57,16 @@ def judge(methods: Json, design: Json, data: Json) -> Json:
 
 def _evidence(methods: Json) -> str:
     ours, real = methods["network+difframan"], methods["network"]
-    over_simple = ours["gain_over"]["network+perturbation"]
+    rival = min(_SIMPLE, key=lambda key: ours["gain_over"][key]["mean"])
+    over_simple = ours["gain_over"][rival]
     linear = methods["linear+difframan"]["gain_over"]["linear"]
     gain = ours["gain_over"]["network"]
     unsettled = effect(gain) == "no clear difference" and gain["high"] - gain["low"] > WIDE
     doubt = " The interval is too wide to tell, which does not mean no effect." if unsettled else ""
     against = {
-        "helps": "DiffRaman does better than simple perturbation",
-        "hurts": "Simple perturbation does better than DiffRaman",
-        "no clear difference": "DiffRaman is not clearly better or worse than simple perturbation",
+        "helps": "DiffRaman does better than that",
+        "hurts": "DiffRaman does worse than that",
+        "no clear difference": "DiffRaman is not clearly better or worse than that",
     }
     for_linear = {
         "helps": "gains",
@@ -73,6 +76,8 @@ def _evidence(methods: Json) -> str:
     return (
         f"With DiffRaman's spectra the network scores {ours['accuracy']['mean']:.1f}%, and without "
         f"them {real['accuracy']['mean']:.1f}%: {_points(gain, '95% interval ')}.{doubt} "
+        f"Of two simple ways to vary the real spectra, {_SIMPLE[rival]} scores higher, "
+        f"{methods[rival]['accuracy']['mean']:.1f}%. "
         f"{against[effect(over_simple)]}: {_points(over_simple)}. "
         f"The linear model {for_linear[effect(linear)]} with them: {_points(linear)}."
     )
@@ -109,7 +114,7 @@ def _advice(methods: Json, best: str, top: str, close: list[str], chance: float)
 def _scope(design: Json, data: Json) -> str:
     units = design["units"]
     scope = {
-        "replicates": f"Whole replicates were held out ({units} in turn), so this is what to "
+        "replicates": f"Whole replicates were held out ({units} in all), so this is what to "
         "expect for a new replicate.",
         "spectra": "This holds for spectra of the same measurement run only. No replicate could be "
         "held out, and accuracy on another day or culture is often far lower.",
@@ -123,7 +128,10 @@ def _scope(design: Json, data: Json) -> str:
             "the intervals."
         )
     if data["simulated"]:
-        scope += " The data is simulated, and says nothing of real bacteria."
+        scope += (
+            ' The data is simulated, and says nothing of living bacteria. "Real" here only means '
+            "that a spectrum is not from a generator."
+        )
     return scope
 
 
