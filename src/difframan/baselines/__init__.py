@@ -1,7 +1,17 @@
 """Generators of synthetic spectra behind one interface, so that they can be compared."""
 
 from .base import SpectrumGenerator
+from .cdcgan import ConditionalDCGAN
+from .cvae import ConditionalVAE
 from .diffusion import DiffRaman
 from .perturbation import Perturbation
+from .pixel_ddpm import PixelDDPM
 
-__all__ = ["DiffRaman", "Perturbation", "SpectrumGenerator"]
+__all__ = [
+    "ConditionalDCGAN",
+    "ConditionalVAE",
+    "DiffRaman",
+    "Perturbation",
+    "PixelDDPM",
+    "SpectrumGenerator",
+]

@@ -1,0 +1,130 @@
+"""What the baselines that learn from Raman figures share."""
+
+import math
+from abc import abstractmethod
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import torch
+from accelerate import PartialState
+from torch import Tensor, nn
+
+from ..errors import DiffRamanError
+from ..figures import PaperCodec
+from ..spectra import SpectraSet
+from ..training.data import trainable
+from ..training.loop import Run, Schedule, fit, seeded
+from .base import SpectrumGenerator
+
+CHUNK = 256
+
+
+@dataclass
+class FigureGenerator(SpectrumGenerator):
+    """A network trained on the 32 × 32 figures of Eq. 1.
+
+    It sees each figure's departure from the mean figure, at unit variance. Classes differ by so
+    little that a network given plain pixels would spend its training on what they have in common.
+
+    Attributes:
+        epochs: Passes over the spectra.
+        batch_size, learning_rate: Of Adam.
+    """
+
+    epochs: int = 1000
+    batch_size: int = 32
+    learning_rate: float = 1e-3
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            sizes = value if isinstance(value, tuple | list) else [value]
+            whole = sizes and all(isinstance(size, Integral) and int(size) > 0 for size in sizes)
+            if name != "learning_rate" and not whole:
+                raise DiffRamanError(f"{name} must be a whole number from 1 up, not {value!r}.")
+        self.schedule(1)
+
+    def schedule(self, count: int) -> Schedule:
+        steps = self.epochs * math.ceil(count / self.batch_size)
+        return Schedule(steps, self.batch_size, self.learning_rate, anneal=True)
+
+    @abstractmethod
+    def _network(self, figures: Tensor, classes: int) -> Any:
+        """A module whose `forward(figures, labels)` is the loss, and `draw(labels)` new figures."""
+
+    def _fit(self, spectra: np.ndarray, axis: np.ndarray, labels: np.ndarray, seed: int) -> None:
+        trainable(SpectraSet(spectra, axis, labels))
+        names, classes = np.unique(labels, return_inverse=True)
+        self.codec_, self.seed_ = PaperCodec.fit(spectra, classes), seed
+        pixels = torch.from_numpy(self.codec_.encode(spectra)).float()[:, None]
+        self.centre_ = pixels.mean(0)
+        self.spread_ = (pixels - self.centre_).std().clamp(min=1e-3)
+        figures, stage = (pixels - self.centre_) / self.spread_, type(self).__name__
+        with seeded(seed, stage):
+            self.network_ = self._network(figures, len(names))
+        data = figures, torch.from_numpy(classes)
+        fit(self.network_, data, self.schedule(len(classes)), Run(seed), stage)
+
+    @torch.no_grad()
+    def _sample(self, per_class: int, faithful: bool) -> np.ndarray:
+        classes = torch.arange(len(self.classes_)).repeat_interleave(per_class)
+        device = PartialState().device
+        with seeded(self.seed_, "sample"):
+            network = self.network_.to(device)
+            figures = torch.cat(
+                [network.draw(ids.to(device)).cpu() for ids in classes.split(CHUNK)]
+            )
+            draws = torch.rand(len(classes))
+        network.cpu()
+        pixels = self.centre_ + self.spread_ * figures
+        return self.codec_.decode(pixels.numpy(), classes.numpy(), draws.numpy())
+
+
+class Painter(nn.Module):
+    """A code and a class to a figure, by transposed convolutions from 4 × 4 up."""
+
+    def __init__(self, latents: int, classes: int, channels: int) -> None:
+        super().__init__()
+        self.latents = latents
+        self.label = nn.Embedding(classes, latents)
+        self.layers = nn.Sequential(
+            nn.Linear(2 * latents, 4 * channels * 16),
+            nn.Unflatten(1, (4 * channels, 4, 4)),
+            nn.BatchNorm2d(4 * channels),
+            nn.ReLU(),
+            nn.ConvTranspose2d(4 * channels, 2 * channels, 4, 2, 1),
+            nn.BatchNorm2d(2 * channels),
+            nn.ReLU(),
+            nn.ConvTranspose2d(2 * channels, channels, 4, 2, 1),
+            nn.BatchNorm2d(channels),
+            nn.ReLU(),
+            nn.ConvTranspose2d(channels, 1, 4, 2, 1),
+        )
+
+    def forward(self, codes: Tensor, labels: Tensor) -> Tensor:
+        return self.layers(torch.cat([codes, self.label(labels)], 1))
+
+    def draw(self, labels: Tensor) -> Tensor:
+        return self(torch.randn(len(labels), self.latents, device=labels.device), labels)
+
+
+class Reader(nn.Module):
+    """A figure and its class to `outputs` numbers. The class is a second, learnt picture."""
+
+    def __init__(self, outputs: int, classes: int, channels: int) -> None:
+        super().__init__()
+        self.label = nn.Embedding(classes, 32 * 32)
+        self.layers = nn.Sequential(
+            nn.Conv2d(2, channels, 4, 2, 1),
+            nn.LeakyReLU(0.2),
+            nn.Conv2d(channels, 2 * channels, 4, 2, 1),
+            nn.LeakyReLU(0.2),
+            nn.Conv2d(2 * channels, 4 * channels, 4, 2, 1),
+            nn.LeakyReLU(0.2),
+            nn.Flatten(),
+            nn.Linear(4 * channels * 16, outputs),
+        )
+
+    def forward(self, figures: Tensor, labels: Tensor) -> Tensor:
+        return self.layers(torch.cat([figures, self.label(labels).view_as(figures)], 1))

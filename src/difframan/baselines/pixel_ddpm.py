@@ -1,0 +1,53 @@
+"""The DDPM of Ho et al. (2020) on the figures themselves: DiffRaman with no VQ-VAE."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from ..errors import DiffRamanError
+from ..figures import PAPER_SIDE
+from ..models import RamanUNet2DModel
+from ..scheduling import check_steps, ddpm
+from ..training.objectives import DenoisingLoss
+from ..training.recipes import PAPER
+from .neural import FigureGenerator
+
+
+@dataclass
+class PixelDDPM(FigureGenerator):
+    """It has the noise schedule of the paper's Table 1.
+
+    Attributes:
+        channels: The width of each level of the UNet, in multiples of 8.
+        inference_steps: Denoising steps.
+    """
+
+    channels: tuple[int, ...] = (32, 64, 128)
+    inference_steps: int = PAPER.inference_steps
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if any(width % 8 for width in self.channels) or 2 ** len(self.channels) > PAPER_SIDE:
+            raise DiffRamanError(f"channels must be 1 to 5 multiples of 8, not {self.channels}.")
+        check_steps(ddpm(PAPER.noise_schedule), self.inference_steps)
+
+    def _network(self, figures: Tensor, classes: int) -> nn.Module:
+        unet = RamanUNet2DModel(PAPER_SIDE, 1, tuple(self.channels), classes)
+        return _Diffusion(unet, figures.abs().max().item(), self.inference_steps)
+
+
+class _Diffusion(DenoisingLoss):
+    def __init__(self, unet: RamanUNet2DModel, limit: float, steps: int) -> None:
+        super().__init__(unet, ddpm(PAPER.noise_schedule), torch.zeros(()))
+        # Pixels have a range, as latents do not, and each step's guess is kept within it.
+        self.scheduler.register_to_config(clip_sample=True, clip_sample_range=limit)
+        self.steps = steps
+
+    def draw(self, labels: Tensor) -> Tensor:
+        figures = torch.randn(len(labels), *self.unet.latent_shape, device=labels.device)
+        self.scheduler.set_timesteps(self.steps, device=labels.device)
+        for time in self.scheduler.timesteps:
+            noise = self.unet(figures, time, labels).sample
+            figures = self.scheduler.step(noise, time, figures).prev_sample
+        return figures
