@@ -4,6 +4,8 @@ import numpy as np
 from scipy.fft import dct, idct
 from scipy.special import ndtr
 
+from .preprocessing.spikes import noise_level
+
 BLUR = 2.0  # the largest σ, in points
 GAIN = 0.3  # the σ of its logarithm
 BACKGROUND = 0.2  # the σ of each cosine, as a share of the spectrum's interquartile range
@@ -23,8 +25,6 @@ def jittered(spectra: np.ndarray, strength: float, draws: np.ndarray) -> np.ndar
     points = spectra.shape[1]
     blur, gain, loudness, background, noise = np.split(draws, [1, 2, 3, EXTRA_DRAWS], axis=1)
     quartiles = np.quantile(spectra, [0.25, 0.75], axis=1, keepdims=True)
-    # For white noise, the median size of a second difference is 1.65 σ.
-    own_noise = np.median(np.abs(np.diff(spectra, 2)), axis=1, keepdims=True) / 1.65
 
     widths = strength * BLUR * ndtr(blur)
     frequencies = np.pi * np.arange(points) / points
@@ -32,7 +32,7 @@ def jittered(spectra: np.ndarray, strength: float, draws: np.ndarray) -> np.ndar
     result *= np.exp(strength * GAIN * gain)
     cosines = np.cos(np.outer(np.arange(COSINES), frequencies))
     result += strength * BACKGROUND * np.ptp(quartiles, axis=0) * (background @ cosines)
-    result += strength * NOISE * ndtr(loudness) * own_noise * noise
+    result += strength * NOISE * ndtr(loudness) * noise_level(spectra)[:, None] * noise
     # Counts stay counts. Raising the background keeps the shape, which clipping would not.
     floor = np.where(spectra.min(axis=1, keepdims=True) >= 0, 0, -np.inf)
     return result + (floor - result.min(axis=1, keepdims=True)).clip(min=0)

@@ -124,7 +124,8 @@ def test_raw_counts_keep_their_range_and_lose_their_rays():
     spectra = rng.poisson(brightness * (2 + 300 * band(30, 8) + 5000 * band(5, 1.5))).clip(
         max=25_000
     )
-    spectra[[3, 17], [80, 100]] += 3000
+    spectra[3, 80] += 3000
+    spectra[17, 98:105] += [200, 900, 2200, 3000, 2200, 900, 200]  # shaped like a band
     made = draw(trained(spectra.astype(float), np.full(30, "a")), "a")
     assert made.min() >= 0 and made.max() <= 25_000
     assert made[:, 70:].max() < 300

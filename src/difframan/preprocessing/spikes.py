@@ -15,7 +15,7 @@ from ..spectra import as_floats
 # may go on falling, as a share of that height. A Gaussian band that is two points wide at half
 # height falls by at least 1, 0.33 and 0.066. Wider rays are known by a cliff alone.
 _RAYS = {1: (6, 0.35), 2: (9, 0.2), 3: (20, 0.03), 4: (20, -np.inf), 5: (20, -np.inf)}
-_LASER_LINE = 30  # cm⁻¹ on each side of zero
+LASER_LINE = 30  # cm⁻¹ on each side of zero
 _REACH = 20  # points on each side that give the local noise
 
 
@@ -41,12 +41,12 @@ def despike(spectra: ArrayLike, wavenumbers: ArrayLike | None = None) -> np.ndar
         for start in range(0, len(rows), batch):
             _bridge_rays(rows[start : start + batch])
     if wavenumbers is not None:
-        laser = np.abs(np.asarray(wavenumbers, dtype=float)) < _LASER_LINE
+        laser = np.abs(np.asarray(wavenumbers, dtype=float)) < LASER_LINE
         result[..., laser] = np.asarray(spectra)[..., laser]
     return result
 
 
-def _noise(rows: np.ndarray) -> np.ndarray:
+def noise_level(rows: np.ndarray) -> np.ndarray:
     """The standard deviation of white noise, from the upper quartile of the second differences."""
     bends = np.abs(np.diff(rows, 2))
     rank = 3 * bends.shape[1] // 4
@@ -56,7 +56,7 @@ def _noise(rows: np.ndarray) -> np.ndarray:
 def _bridge_rays(rows: np.ndarray) -> None:
     padded = np.pad(rows, ((0, 0), (_REACH, _REACH + max(_RAYS))), mode="reflect")
     points = rows.shape[1]
-    overall = np.maximum(_noise(rows), 1e-5 * np.ptp(rows, axis=1))
+    overall = np.maximum(noise_level(rows), 1e-5 * np.ptp(rows, axis=1))
 
     def shifted(by: int) -> np.ndarray:
         return padded[:, _REACH + by : _REACH + by + points]
@@ -71,7 +71,7 @@ def _bridge_rays(rows: np.ndarray) -> None:
         left, right = around[:, _REACH - 1, None], around[:, -_REACH, None]
         bridge = left + (right - left) * np.arange(-2, width + 4) / (width + 1)
         shape = around[:, _REACH - 3 : 3 - _REACH] - bridge
-        noise = np.maximum(overall[row], _noise(around))
+        noise = np.maximum(overall[row], noise_level(around))
         struck = _is_ray(shape / noise[:, None], heights[row, first] / noise)
         if width > 1 and struck.any():
             # A weak laser line can be two points wide, but is a ripple on the hump around it.

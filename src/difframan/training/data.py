@@ -1,15 +1,18 @@
 """The checks and cleaning that come before any generator is trained."""
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d, median_filter
+from scipy.stats import iqr
 
 from ..errors import DiffRamanError
 from ..figures import class_members
 from ..labels import class_names
-from ..preprocessing import despike
+from ..preprocessing.spikes import LASER_LINE, despike, noise_level
 from ..spectra import SpectraSet
 
 MIN_POINTS, MAX_POINTS = 64, 16_384
 MIN_PER_CLASS = 2
+RAY_WIDTH = 10  # in points
 
 
 def trainable(data: SpectraSet) -> tuple[np.ndarray, np.ndarray, list[str]]:
@@ -50,16 +53,24 @@ def trainable(data: SpectraSet) -> tuple[np.ndarray, np.ndarray, list[str]]:
     return data.spectra if len(rows) == len(data) else data.spectra[rows], classes, names
 
 
-def without_rays(spectra: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    """Despike, but spare a narrow band that the other spectra of the class have too."""
-    cleaned = despike(spectra)
+def without_rays(spectra: np.ndarray, classes: np.ndarray, wavenumbers: np.ndarray) -> np.ndarray:
+    """Despike with the class as a witness: its spectra share their bands, but never a ray.
+
+    So a band as narrow as a ray stays, and a ray that is shaped like a band goes.
+    """
+    cleaned = despike(spectra, wavenumbers)
     for members in class_members(classes):
-        removed = spectra[members] - cleaned[members]
-        rows, points = np.nonzero(removed)
-        # The median spectrum has no rays, so whatever stands out of it is a band.
-        typical = np.quantile(spectra[members], 0.5, axis=0, method="lower")
-        around = np.stack([typical[(points + step).clip(0, len(typical) - 1)] for step in (-2, 2)])
-        band = typical[points] - around.mean(axis=0) > 0.25 * removed[rows, points]
-        spared = members[rows[band]], points[band]
-        cleaned[spared] = spectra[spared]
+        rows = spectra[members]
+        padded = np.pad(rows, ((0, 0), (RAY_WIDTH, RAY_WIDTH)), "reflect")
+        smooth = median_filter(padded.ravel(), 2 * RAY_WIDTH + 1).reshape(padded.shape)
+        peaks = rows - smooth[:, RAY_WIDTH:-RAY_WIDTH]
+        sizes = iqr(rows, axis=1, keepdims=True) + 1e-6 * np.ptp(rows, axis=1, keepdims=True)
+        witness = -2 - len(rows) // 50  # the second highest, or lower where rays may coincide
+        usual = np.partition(maximum_filter1d(peaks / sizes, 3), witness, axis=0)[witness] * sizes
+        usual = usual.clip(min=0)
+        unshared = peaks > 3 * usual
+        tall = peaks > 3 * usual + 6 * noise_level(rows)[:, None]
+        tall &= np.abs(wavenumbers) > LASER_LINE  # its height owes nothing to the rest
+        rays = maximum_filter1d(tall, 3) & (peaks > 0)
+        cleaned[members] = np.where(rays, rows - peaks, np.where(unshared, cleaned[members], rows))
     return cleaned

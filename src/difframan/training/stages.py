@@ -82,7 +82,7 @@ def _stage_one(
         "codec": codec_to_config(codec),
         "preprocessing": preprocessing.to_config() if preprocessing else {},
     }
-    figures, labels = _figures(spectra, classes, domain, recipe), torch.from_numpy(classes)
+    figures, labels = to_figures(spectra, classes, domain), torch.from_numpy(classes)
     settings = {"sample_size": figures.shape[-1], "num_class_embeds": len(names), "domain": domain}
     with seeded(run.seed, "vqvae"), torch.no_grad():
         build = _factored_vqvae if recipe.factored else _convolutional_vqvae
@@ -135,11 +135,12 @@ def encode(vqvae: RamanVQModel, figures: Tensor, labels: Tensor, quantise: bool 
     return torch.cat([vqvae.quantize(z)[0] if quantise else z for z in latents])
 
 
-def _figures(
-    spectra: np.ndarray, classes: np.ndarray, domain: dict[str, Any], recipe: Recipe
-) -> Tensor:
-    cleaned = without_rays(spectra, classes) if recipe.factored else spectra
-    pixels = codec_from_config(domain["codec"]).encode(cleaned)
+def to_figures(spectra: np.ndarray, classes: np.ndarray, domain: dict[str, Any]) -> Tensor:
+    """The VQ-VAE's input. The paper does not despike."""
+    codec = codec_from_config(domain["codec"])
+    if isinstance(codec, LosslessCodec):
+        spectra = without_rays(spectra, classes, np.sort(domain["wavenumbers"]))
+    pixels = codec.encode(spectra)
     return torch.from_numpy(pixels).div_(WHITE / 2).sub_(1).float()[:, None]
 
 
@@ -156,7 +157,7 @@ def _figures_for(
         raise DiffRamanError(
             f"The VQ-VAE and the data need the same classes, but only one has {min(strangers)!r}."
         )
-    return _figures(spectra, classes, domain, recipe), torch.from_numpy(classes)
+    return to_figures(spectra, classes, domain), torch.from_numpy(classes)
 
 
 def _convolutional_vqvae(figures: Tensor, labels: Tensor, settings: dict[str, Any]) -> RamanVQModel:

@@ -1,0 +1,78 @@
+"""`difframan demo`: the whole path once, on a lab's worth of spectra."""
+
+import argparse
+import textwrap
+from pathlib import Path
+from typing import Any
+
+from ..errors import DiffRamanError
+from .options import DATA_HELP, add_data_arguments, load_data
+
+SHOTS = 10
+
+
+def register(commands: Any) -> None:
+    parser = commands.add_parser("demo", help="train, generate, plot and evaluate in a few minutes")
+    parser.add_argument("dataset", metavar="DATA", nargs="?", default="simulated", help=DATA_HELP)
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="DIR",
+        type=Path,
+        default=Path("out/demo"),
+        help="default: %(default)s",
+    )
+    add_data_arguments(parser)
+    parser.set_defaults(action=demo)
+
+
+def demo(options: argparse.Namespace) -> None:
+    from ..storage import claim, saving
+
+    folder, name = options.output, Path(options.dataset).name
+    data = load_data(options.dataset, options).real
+
+    import numpy as np
+    import torch
+
+    from ..evaluation import Settings, evaluate
+    from ..figures import class_members
+    from ..io.writing import check_output
+    from ..plots import class_panels
+    from ..training import Run, train_pipeline
+    from ..training.data import trainable
+
+    trainable(data)
+    check_output(folder / "synthetic.csv", data.sources)
+    rng = np.random.default_rng(0)
+    members = class_members(np.unique(np.asarray(data.labels), return_inverse=True)[1])
+    few = data[np.concatenate([rng.permutation(rows)[:SHOTS] for rows in members])]
+    kind = "simulated" if options.dataset == "simulated" else "real"
+
+    with claim(folder, "demo"):
+        print(f"Training on {len(few)} {kind} spectra, at most {SHOTS} of each class.")
+        pipeline = train_pipeline(few, run=Run(progress=True))
+        pipeline.set_progress_bar_config(disable=True)
+        made = pipeline(None, SHOTS, generator=torch.Generator().manual_seed(0))
+        sources = {
+            kind: (few.spectra, np.asarray(few.labels)),
+            "synthetic": (made.spectra, made.labels),
+        }
+        with saving(folder, "demo") as draft:
+            made.to_spectra_set().save(draft / "synthetic.csv")
+            class_panels(data.wavenumbers, sources).savefig(draft / "spectra.png", dpi=110)
+        pipeline.save_pretrained(folder / "model")
+        print(
+            f"The model is in {folder / 'model'}, and {folder / 'spectra.png'} shows its spectra."
+        )
+
+        brief = Settings(shots=SHOTS, repeats=1, curve=(3,))
+        try:
+            report = evaluate(data, folder / "report", settings=brief, name=name, log=print)
+        except DiffRamanError as error:
+            raise DiffRamanError(
+                f"The model is saved, but could not be evaluated. {error}"
+            ) from error
+    for paragraph in report.paragraphs:
+        print(f"\n{textwrap.fill(paragraph, 88)}")
+    print(f"\nThe report is {report.page}")

@@ -1,0 +1,28 @@
+import json
+
+from matplotlib.image import imread
+
+from difframan import DiffRamanPipeline, read_spectra
+from difframan.cli import main
+from difframan.datasets.simulated import simulate
+from difframan.identification.network import SCHEDULES
+from difframan.training import FAST, Schedule
+
+
+def test_the_demo_leaves_a_model_spectra_a_plot_and_a_report(tmp_path, monkeypatch, capsys):
+    brief = Schedule(5)
+    monkeypatch.setitem(SCHEDULES, "compact", brief)
+    monkeypatch.setitem(vars(FAST), "stage_two", lambda count: brief)
+    data, folder = simulate(12, classes=2, points=100).save(tmp_path / "lab.csv"), tmp_path / "démo"
+    assert main(["demo", str(data), "-o", str(folder)]) == 0
+    assert DiffRamanPipeline.from_pretrained(folder / "model").vqvae.config.domain["counts"] == [
+        10,
+        10,
+    ]
+    assert read_spectra(folder / "synthetic.csv").synthetic.sum() == 20
+    assert imread(folder / "spectra.png").std() > 0.05
+    verdict = json.loads((folder / "report/report.json").read_bytes())["verdict"]
+    assert verdict["headline"] in " ".join(capsys.readouterr().out.split())
+
+    assert main(["demo", str(data), "-o", str(tmp_path)]) == 2
+    assert "already holds something else" in capsys.readouterr().err
