@@ -8,6 +8,7 @@ mean over the tasks, from seed to seed.
 """
 
 import argparse
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -141,11 +142,11 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=6)
     parser.add_argument("--shots", type=int, default=10, help="training spectra per class")
     options = parser.parse_args()
-    rows = {
-        (split.task, split.seed): studies[options.study](split)
-        for source in options.data
-        for split in splits(source, range(options.seeds), options.shots)
-    }
+    rows = {}
+    for source in options.data:
+        for split in splits(source, range(options.seeds), options.shots):
+            rows[split.task, split.seed] = figures = studies[options.study](split)
+            print(split.task, split.seed, np.round([*figures.values()], 3), file=sys.stderr)
     results = 100 * pd.DataFrame(rows).T
     table = results.groupby(level=0).mean()
     table.loc["mean"], table.loc["±"] = table.mean(), results.groupby(level=1).mean().std()

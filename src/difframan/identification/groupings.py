@@ -102,4 +102,4 @@ def _assign(
 
 
 def _folded(name: str) -> str:
-    return "".join(unicodedata.normalize("NFC", name).casefold().split())
+    return "".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")

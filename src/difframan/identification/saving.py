@@ -1,7 +1,7 @@
 """A classifier's folder: `config.json`, `model.safetensors` and a card.
 
-Format 1. The tensors are `columns`, `axis`, `weights`, `novelty`, `class_means`, each field of the
-discriminant of view i as `views/i/FIELD`, and the network's state, if any, as `network/NAME`.
+Format 1 has the tensors `columns`, `axis`, `shifts`, `weights`, `novelty`, `class_means`, each field
+of view i's discriminant as `views/i/FIELD`, and the network's state, if any, as `network/NAME`.
 """
 
 import json
@@ -35,6 +35,7 @@ def save(classifier: "DiffRamanClassifier", folder: PathLike) -> None:
     tensors = {
         "columns": intake.columns,
         "axis": intake.axis,
+        "shifts": ensemble.shifts,
         "weights": ensemble.weights,
         "novelty": classifier.novelty_.reference,
         "class_means": classifier.class_means_,
@@ -100,7 +101,7 @@ def _restore(
         **config["settings"],
     )
     classifier.ensemble_ = Ensemble(
-        intake.shifts, views, tensors["weights"], discriminants, network
+        tensors["shifts"], views, tensors["weights"], discriminants, network
     )
     classifier.novelty_, classifier.class_means_ = (
         Novelty(tensors["novelty"]),
