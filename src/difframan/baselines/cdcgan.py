@@ -7,24 +7,27 @@ from torch import Tensor, nn
 from torch.func import functional_call
 from torch.nn.functional import softplus
 
+from ..figures import PAPER_SIDE
 from ..training.loop import Schedule
 from .neural import FigureGenerator, Painter, Reader
 
-# Added to all that the discriminator sees, or it learns a few dozen real figures by heart.
-INSTANCE_NOISE = 1.0
+# R1 of Mescheder et al. (2018). Without it, the players circle each other or collapse.
+STEEPNESS_PENALTY = 100.0
 
 
 @dataclass
 class ConditionalDCGAN(FigureGenerator):
-    """Trained with the non-saturating loss and instance noise.
+    """Trained with the non-saturating loss and a gradient penalty.
 
     Attributes:
         latents: The length of the noise vector.
         channels: The width of the finest convolution. It doubles at each of two levels.
     """
 
+    epochs: int = 600
+    learning_rate: float = 2e-3
     latents: int = 32
-    channels: int = 16
+    channels: int = 8
 
     def schedule(self, count: int) -> Schedule:
         return replace(super().schedule(count), betas=(0.5, 0.999))
@@ -34,16 +37,23 @@ class ConditionalDCGAN(FigureGenerator):
 
 
 class _Discriminator(nn.Module):
-    """It also sees how much a batch varies, which is how it catches a collapse to one figure."""
+    """Projects features and pixels on a vector for the class (Miyato and Koyama, 2018).
+
+    It also sees how much a batch varies, which is how it catches a collapse to one figure.
+    """
 
     def __init__(self, classes: int, channels: int) -> None:
         super().__init__()
-        self.reader = Reader(1 + channels, classes, channels)
-        self.variety = nn.Linear(channels, 1)
+        self.reader = Reader(4 * channels, channels)
+        self.label = nn.Embedding(classes, 4 * channels + PAPER_SIDE**2)
+        nn.init.zeros_(self.label.weight)
+        self.shared = nn.Linear(2 * 4 * channels, 1)
 
     def forward(self, figures: Tensor, labels: Tensor) -> Tensor:
-        seen = self.reader(figures, labels)
-        return seen[:, 0] + self.variety((seen[:, 1:].var(0, correction=0) + 1e-8).sqrt())
+        features = self.reader(figures)
+        variety = (features.var(0, correction=0) + 1e-8).sqrt().expand_as(features)
+        own = (self.label(labels) * torch.cat([features, figures.flatten(1)], 1)).sum(1)
+        return own + self.shared(torch.cat([features, variety], 1))[:, 0]
 
 
 class _Game(nn.Module):
@@ -54,11 +64,12 @@ class _Game(nn.Module):
 
     def forward(self, figures: Tensor, labels: Tensor) -> Tensor:
         """Both players' losses. Each reaches only its own weights, so one step moves both."""
-        real, fake = (
-            seen + INSTANCE_NOISE * torch.randn_like(seen) for seen in (figures, self.draw(labels))
-        )
-        judge = self.discriminator
-        caught = softplus(-judge(real, labels)) + softplus(judge(fake.detach(), labels))
+        judge, fake = self.discriminator, self.draw(labels)
+        real = figures.clone().requires_grad_()
+        verdicts = judge(real, labels)
+        (slopes,) = torch.autograd.grad(verdicts.sum(), real, create_graph=True)
+        penalty = STEEPNESS_PENALTY / 2 * slopes.square().flatten(1).sum(1)
+        caught = softplus(-verdicts) + softplus(judge(fake.detach(), labels)) + penalty
         frozen = {name: weight.detach() for name, weight in judge.named_parameters()}
         return (caught + softplus(-functional_call(judge, frozen, (fake, labels)))).mean()
 

@@ -19,7 +19,7 @@ class ConditionalVAE(FigureGenerator):
 
     epochs: int = 600
     latents: int = 16
-    channels: int = 16
+    channels: int = 8
 
     def _network(self, figures: Tensor, classes: int) -> nn.Module:
         return _Autoencoder(self.latents, classes, self.channels)
@@ -28,12 +28,14 @@ class ConditionalVAE(FigureGenerator):
 class _Autoencoder(nn.Module):
     def __init__(self, latents: int, classes: int, channels: int) -> None:
         super().__init__()
-        self.encoder = Reader(2 * latents, classes, channels)
+        self.encoder = Reader(2 * latents, channels)
+        self.label = nn.Embedding(classes, 2 * latents)
+        nn.init.zeros_(self.label.weight)
         self.decoder = Painter(latents, classes, channels)
 
     def forward(self, figures: Tensor, labels: Tensor) -> Tensor:
         """The negative evidence lower bound per pixel, for pixels of unit variance."""
-        mean, log_variance = self.encoder(figures, labels).chunk(2, dim=1)
+        mean, log_variance = (self.encoder(figures) + self.label(labels)).chunk(2, dim=1)
         codes = mean + (log_variance / 2).exp() * torch.randn_like(mean)
         error = (self.decoder(codes, labels) - figures).square().sum()
         divergence = (mean.square() + log_variance.exp() - log_variance - 1).sum()

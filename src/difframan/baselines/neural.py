@@ -12,7 +12,7 @@ from accelerate import PartialState
 from torch import Tensor, nn
 
 from ..errors import DiffRamanError
-from ..figures import PaperCodec
+from ..figures import PAPER_SIDE, PaperCodec
 from ..spectra import SpectraSet
 from ..training.data import trainable
 from ..training.loop import Run, Schedule, fit, seeded
@@ -82,12 +82,16 @@ class FigureGenerator(SpectrumGenerator):
 
 
 class Painter(nn.Module):
-    """A code and a class to a figure, by transposed convolutions from 4 × 4 up."""
+    """A code and a class to a figure, by transposed convolutions from 4 × 4 up.
+
+    A linear path runs beside them, since a band has a fixed place and convolutions know of none.
+    """
 
     def __init__(self, latents: int, classes: int, channels: int) -> None:
         super().__init__()
         self.latents = latents
         self.label = nn.Embedding(classes, latents)
+        self.direct = nn.Linear(2 * latents, PAPER_SIDE**2)
         self.layers = nn.Sequential(
             nn.Linear(2 * latents, 4 * channels * 16),
             nn.Unflatten(1, (4 * channels, 4, 4)),
@@ -103,20 +107,20 @@ class Painter(nn.Module):
         )
 
     def forward(self, codes: Tensor, labels: Tensor) -> Tensor:
-        return self.layers(torch.cat([codes, self.label(labels)], 1))
+        inputs = torch.cat([codes, self.label(labels)], 1)
+        figures = self.layers(inputs)
+        return figures + self.direct(inputs).view_as(figures)
 
     def draw(self, labels: Tensor) -> Tensor:
         return self(torch.randn(len(labels), self.latents, device=labels.device), labels)
 
 
-class Reader(nn.Module):
-    """A figure and its class to `outputs` numbers. The class is a second, learnt picture."""
+class Reader(nn.Sequential):
+    """Figures to `outputs` numbers each, by strided convolutions."""
 
-    def __init__(self, outputs: int, classes: int, channels: int) -> None:
-        super().__init__()
-        self.label = nn.Embedding(classes, 32 * 32)
-        self.layers = nn.Sequential(
-            nn.Conv2d(2, channels, 4, 2, 1),
+    def __init__(self, outputs: int, channels: int) -> None:
+        super().__init__(
+            nn.Conv2d(1, channels, 4, 2, 1),
             nn.LeakyReLU(0.2),
             nn.Conv2d(channels, 2 * channels, 4, 2, 1),
             nn.LeakyReLU(0.2),
@@ -125,6 +129,3 @@ class Reader(nn.Module):
             nn.Flatten(),
             nn.Linear(4 * channels * 16, outputs),
         )
-
-    def forward(self, figures: Tensor, labels: Tensor) -> Tensor:
-        return self.layers(torch.cat([figures, self.label(labels).view_as(figures)], 1))

@@ -28,7 +28,8 @@ class PixelDDPM(FigureGenerator):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if any(width % 8 for width in self.channels) or 2 ** len(self.channels) > PAPER_SIDE:
+        levels = len(self.channels) if isinstance(self.channels, tuple | list) else 0
+        if not 1 < 2**levels <= PAPER_SIDE or any(width % 8 for width in self.channels):
             raise DiffRamanError(f"channels must be 1 to 5 multiples of 8, not {self.channels}.")
         check_steps(ddpm(PAPER.noise_schedule), self.inference_steps)
 
