@@ -12,8 +12,11 @@ from difframan.evaluation.verdict import judge
 
 @pytest.fixture
 def verdict(lab):
-    def decide(rates, others=0.7, groups=None):
-        study, rng = prepare(lab(np.arange(1200) // 600, groups)), np.random.default_rng(0)
+    def decide(rates, others=0.7, groups=None, count=1200):
+        study, rng = (
+            prepare(lab(np.arange(count) // (count // 2), groups)),
+            np.random.default_rng(0),
+        )
         splits, results = make_splits(study, Settings()), []
         for split in splits:
             truth, luck = study.targets[split.test], rng.random((len(METHODS), len(split.test)))
@@ -43,6 +46,11 @@ def test_the_verdict_follows_the_interval(verdict, rate, effect, words):
     said = verdict({"network+difframan": rate})
     assert said["effect"] == effect and words in said["headline"]
     assert said["gain"]["mean"] == pytest.approx(100 * (rate - 0.7), abs=0.5)
+
+
+def test_a_wide_interval_is_not_passed_off_as_no_effect(verdict):
+    assert "too little data" in verdict({"network+difframan": 0.8}, count=40)["headline"]
+    assert "too little data" not in verdict({}, others=0.99)["headline"]
 
 
 def test_a_simple_method_that_wins_is_said_to_win(verdict):

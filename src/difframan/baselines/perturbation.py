@@ -6,11 +6,11 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
-from scipy.stats import median_abs_deviation
 
 from ..errors import DiffRamanError
 from ..figures import class_members
 from ..jitter import EXTRA_DRAWS, jittered
+from ..preprocessing.spikes import noise_level
 from .base import SpectrumGenerator
 
 
@@ -51,9 +51,7 @@ class Perturbation(_Copier):
             raise DiffRamanError(f"Limits must be 0 or more, and scaling below 1, not {self}.")
 
     def _vary(self, copies: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        # Bands and backgrounds hardly show in second differences, and white noise does by √6.
-        own_noise = median_abs_deviation(np.diff(copies, 2), axis=1, scale="normal") / math.sqrt(6)
-        for copy, level in zip(copies, own_noise, strict=True):
+        for copy, level in zip(copies, noise_level(copies), strict=True):
             if width := rng.uniform(0, self.blur):
                 copy[:] = gaussian_filter1d(copy, width, mode="nearest")
             copy += rng.normal(0, level * rng.uniform(0, self.noise), len(copy))

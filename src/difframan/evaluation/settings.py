@@ -60,6 +60,6 @@ class Settings:
 
     def curve_for(self, most: int) -> list[int]:
         """The sizes below `most`, the number per class in the main comparison."""
-        least = MIN_PER_CLASS if most < 25 else 5
-        sizes = (least, round(math.sqrt(least * most))) if self.curve is None else self.curve
+        usual = (3,) if most < 15 else (5, round(math.sqrt(5 * most)))
+        sizes = usual if self.curve is None else self.curve
         return sorted({int(size) for size in sizes if size < most})

@@ -7,6 +7,7 @@ _HEADLINES = {
     "hurts": "Synthetic spectra hurt a neural network on this data",
     "no clear difference": "Synthetic spectra make no clear difference to a neural network here",
 }
+_UNSETTLED = "Synthetic spectra make no clear difference, but there is too little data to be sure"
 _NAMES = {
     "classifier": "DiffRamanClassifier",
     "linear": "the linear model",
@@ -32,6 +33,7 @@ def signed(points: float) -> str:
 def judge(methods: Json, design: Json, data: Json) -> Json:
     """Whether DiffRaman helps, which model to use, and how far that can be trusted."""
     gain = methods["network+difframan"]["gain_over"]["network"]
+    unsettled = effect(gain) == "no clear difference" and gain["high"] - gain["low"] > WIDE
     top = max(methods, key=lambda key: methods[key]["accuracy"]["mean"])
     # The one-standard-error rule: a lead that small is no reason to pass over an easier method.
     leads = methods[top]["gain_over"]
@@ -45,7 +47,7 @@ def judge(methods: Json, design: Json, data: Json) -> Json:
         "highest": top,
         "not_clearly_behind": close,
         "beats_chance": usable,
-        "headline": _HEADLINES[effect(gain)],
+        "headline": _UNSETTLED if unsettled else _HEADLINES[effect(gain)],
         "evidence": _evidence(methods),
         "advice_headline": f"Use {_NAMES[best]}" if usable else "No model clearly beats guessing",
         "advice": _advice(methods, best, top, close, design["chance"])
@@ -61,8 +63,6 @@ def _evidence(methods: Json) -> str:
     over_simple = ours["gain_over"][rival]
     linear = methods["linear+difframan"]["gain_over"]["linear"]
     gain = ours["gain_over"]["network"]
-    unsettled = effect(gain) == "no clear difference" and gain["high"] - gain["low"] > WIDE
-    doubt = " The interval is too wide to tell, which does not mean no effect." if unsettled else ""
     against = {
         "helps": "DiffRaman does better than that",
         "hurts": "DiffRaman does worse than that",
@@ -75,7 +75,7 @@ def _evidence(methods: Json) -> str:
     }
     return (
         f"With DiffRaman's spectra the network scores {ours['accuracy']['mean']:.1f}%, and without "
-        f"them {real['accuracy']['mean']:.1f}%: {_points(gain, '95% interval ')}.{doubt} "
+        f"them {real['accuracy']['mean']:.1f}%: {_points(gain, '95% interval ')}. "
         f"Of two simple ways to vary the real spectra, {_SIMPLE[rival]} scores higher, "
         f"{methods[rival]['accuracy']['mean']:.1f}%. "
         f"{against[effect(over_simple)]}: {_points(over_simple)}. "
