@@ -5,13 +5,13 @@ from matplotlib.image import imread
 from difframan import DiffRamanPipeline, read_spectra
 from difframan.cli import main
 from difframan.datasets.simulated import simulate
-from difframan.identification.network import SCHEDULES
+from difframan.evaluation import Settings
 from difframan.training import FAST, Schedule
 
 
 def test_the_demo_leaves_a_model_spectra_a_plot_and_a_report(tmp_path, monkeypatch, capsys):
     brief = Schedule(5)
-    monkeypatch.setitem(SCHEDULES, "compact", brief)
+    monkeypatch.setattr(Settings, "steps_for", lambda self, count: brief.steps)
     monkeypatch.setitem(vars(FAST), "stage_two", lambda count: brief)
     data, folder = simulate(12, classes=2, points=100).save(tmp_path / "lab.csv"), tmp_path / "démo"
     assert main(["demo", str(data), "-o", str(folder)]) == 0

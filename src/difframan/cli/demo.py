@@ -1,11 +1,11 @@
 """`difframan demo`: the whole path once, on a lab's worth of spectra."""
 
 import argparse
-import textwrap
 from pathlib import Path
 from typing import Any
 
 from ..errors import DiffRamanError
+from .evaluate import print_verdict
 from .options import DATA_HELP, add_data_arguments, load_data
 
 SHOTS = 10
@@ -66,13 +66,11 @@ def demo(options: argparse.Namespace) -> None:
             f"The model is in {folder / 'model'}, and {folder / 'spectra.png'} shows its spectra."
         )
 
-        brief = Settings(shots=SHOTS, repeats=1, curve=(3,))
+        brief = Settings(shots=SHOTS, repeats=1, curve=(3,), steps=200, synthetic=50)
         try:
             report = evaluate(data, folder / "report", settings=brief, name=name, log=print)
         except DiffRamanError as error:
             raise DiffRamanError(
                 f"The model is saved, but could not be evaluated. {error}"
             ) from error
-    for paragraph in report.paragraphs:
-        print(f"\n{textwrap.fill(paragraph, 88)}")
-    print(f"\nThe report is {report.page}")
+    print_verdict(report)

@@ -4,7 +4,7 @@ import argparse
 import sys
 import textwrap
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .generator import add_preset_argument
 from .options import (
@@ -14,6 +14,9 @@ from .options import (
     load_data,
     preprocessing_from,
 )
+
+if TYPE_CHECKING:
+    from ..evaluation import Report
 
 _SETTINGS = (
     "shots",
@@ -80,6 +83,10 @@ def run(options: argparse.Namespace) -> None:
         name=Path(options.dataset).resolve().name,
         log=lambda line: print(line, file=sys.stderr),
     )
+    print_verdict(report)
+
+
+def print_verdict(report: "Report") -> None:
     for paragraph in report.paragraphs:
         print(f"\n{textwrap.fill(paragraph, 88)}")
     print(f"\nThe report is {report.page}")
