@@ -1,7 +1,7 @@
 """A classifier's folder: `config.json`, `model.safetensors` and a card.
 
-Format 1 has the tensors `columns`, `axis`, `shifts`, `weights`, `novelty`, `class_means`, each field
-of view i's discriminant as `views/i/FIELD`, and the network's state, if any, as `network/NAME`.
+Format 1 has the tensors `columns`, `axis`, `shifts`, `weights`, `novelty`, `class_means`, each
+field of view i's discriminant as `views/i/FIELD`, and any network's state as `network/NAME`.
 """
 
 import json
