@@ -57,7 +57,7 @@ def load_data(
     from ..io.options import ReadOptions
     from ..io.reading import load
 
-    data = load(source, ReadOptions(**_given(options, ReadOptions) | overrides))
+    data = load(source, ReadOptions(**given(options, ReadOptions) | overrides))
     for notice in () if quiet else data.notices:
         print(f"note: {notice}", file=sys.stderr)
     return data
@@ -85,7 +85,7 @@ def preprocessing_from(options: argparse.Namespace) -> "Preprocessing | None":
     """The treatment that the flags ask for, or None if they ask for nothing."""
     from ..preprocessing import Preprocessing, calibrate
 
-    steps = _given(options, Preprocessing)
+    steps = given(options, Preprocessing)
     if options.calibrate:
         standard = load_data(
             options.calibrate, argparse.Namespace(laser=getattr(options, "laser", None))
@@ -102,7 +102,7 @@ def preprocessing_from(options: argparse.Namespace) -> "Preprocessing | None":
     return treatment if treatment.to_config() else None
 
 
-def _given(options: argparse.Namespace, settings: Any) -> dict[str, Any]:
+def given(options: argparse.Namespace, settings: Any) -> dict[str, Any]:
     """The flags that were set and that bear the name of a field of the dataclass `settings`."""
     values = {field.name: getattr(options, field.name, None) for field in fields(settings)}
     return {name: value for name, value in values.items() if value is not None}

@@ -7,9 +7,9 @@ from typing import Any
 
 from .options import (
     DATA_HELP,
-    _given,
     add_data_arguments,
     add_preprocessing_arguments,
+    given,
     load_data,
     preprocessing_from,
 )
@@ -55,6 +55,7 @@ def register(commands: Any) -> None:
     add("--steps", type=int, metavar="N", help="of every network, under the validation protocol")
     add("--pixel-channels", type=int, nargs="+", metavar="N", help="the pixel DDPM's widths")
     add("--pixel-epochs", type=int, metavar="N", help="its training (default: 1000)")
+    add("--pixel-sampling-steps", type=int, metavar="N", help="its denoising (default: 500)")
     add_data_arguments(parser)
     add_preprocessing_arguments(parser)
     parser.set_defaults(action=run)
@@ -64,7 +65,7 @@ def run(options: argparse.Namespace) -> None:
     from ..datasets import bacteria_id
     from ..evaluation.paper import Design, reproduce
 
-    design, preprocessing = Design(**_given(options, Design)), preprocessing_from(options)
+    design, preprocessing = Design(**given(options, Design)), preprocessing_from(options)
     split, test_split = options.split, options.test_split
     if bacteria_id.is_folder(Path(options.dataset).expanduser()):  # the paper's section 3.1.1
         split = split or "finetune"

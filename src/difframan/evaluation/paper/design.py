@@ -46,7 +46,7 @@ class Design:
         network: The diagnostic model. None is "sanet".
         steps: Its training steps under the validation protocol. None follows the number of spectra.
         pixel_channels: The levels of the pixel DDPM's UNet. These weigh 270 MB, the paper's 266.
-        pixel_epochs: Its training.
+        pixel_epochs, pixel_sampling_steps: Its training, and its denoising steps.
         quick: Shrink every model and split until the results mean nothing, to check that all runs.
         seed: Fixes the splits and all training.
     """
@@ -62,6 +62,7 @@ class Design:
     steps: int | None = None
     pixel_channels: Sequence[int] = (128, 256, 256, 512)
     pixel_epochs: int = 1000
+    pixel_sampling_steps: int = 500
     quick: bool = False
     seed: int = 0
 

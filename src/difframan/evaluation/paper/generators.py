@@ -35,7 +35,8 @@ def generator_for(method: str, design: Design) -> SpectrumGenerator | None:
     if family == "ddpm":
         if design.quick:
             return PixelDDPM(epochs=1, channels=(8,) * 4, inference_steps=10)
-        return PixelDDPM(epochs=design.pixel_epochs, channels=tuple(design.pixel_channels))
+        channels, steps = tuple(design.pixel_channels), design.pixel_sampling_steps
+        return PixelDDPM(design.pixel_epochs, channels=channels, inference_steps=steps)
     if family in ("cvae", "cdcgan"):
         kind = ConditionalVAE if family == "cvae" else ConditionalDCGAN
         return kind(epochs=1) if design.quick else kind()
@@ -58,13 +59,15 @@ def rough_seconds(generator: SpectrumGenerator, real: int, synthetic: int) -> fl
         sampling = generator.inference_steps * synthetic / 90
         return step * (generator.schedule(real).steps + sampling)
     if isinstance(generator, FigureGenerator):
-        return 0.02 * generator.schedule(real).steps
+        return (0.025 if isinstance(generator, ConditionalDCGAN) else 0.01) * generator.schedule(
+            real
+        ).steps
     if isinstance(generator, DiffRaman):
         recipe = recipe_for(generator.preset)
         steps = recipe.stage_one(real).steps + recipe.stage_two(real).steps
         if recipe.factored:
             return 0.2 + 0.005 * steps
-        step = 0.12 * math.sqrt(sum(recipe.unet["block_out_channels"]) / 192)
+        step = 0.2 * math.sqrt(sum(recipe.unet["block_out_channels"]) / 192)
         return step * (steps + recipe.inference_steps * synthetic / 90)
     return 0.0
 

@@ -27,8 +27,8 @@ from .trials import Trials
 
 WITHOUT_NETWORK = ("linear", "classifier")
 # For the estimate alone: a training step on one CPU thread, at 1000 points.
-_STEP_SECONDS = {"compact": 0.006, "sanet": 0.35, "resnet": 0.6}
-_TYPICAL_EPOCHS = 30
+_STEP_SECONDS = {"compact": 0.006, "sanet": 0.48, "resnet": 0.6}
+_TYPICAL_EPOCHS = 25
 
 
 @dataclass(frozen=True)
