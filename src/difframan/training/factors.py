@@ -37,7 +37,8 @@ def fit_factors(rows: np.ndarray, classes: np.ndarray) -> Factors:
     """Fit rows of pixels, shape (n, points), with the class ids 0, 1, ..."""
     counts = np.bincount(classes)
     # Noise differs severalfold between spectra, and a quiet one says more about the mean.
-    levels = _levels(rows - class_means(rows, classes)[classes])[:, 0].astype(float)
+    means = class_means(rows, classes)
+    levels = _levels(rows - means[classes])[:, 0].astype(float)
     weights = levels.clip(min=0.3 * class_means(levels, classes)[classes]) ** -2
     centres = class_means(rows, classes, weights)
 
@@ -52,6 +53,8 @@ def fit_factors(rows: np.ndarray, classes: np.ndarray) -> Factors:
     detail /= _levels(detail)
     overall = centres.mean(axis=0)
     centres = overall + _denoised(centres - overall, detail, noise_of_means * (1 - 1 / len(counts)))
+    # Along the strong factors spectra really differ, so there each counts the same.
+    centres += (means - centres) @ strong.T @ strong
 
     detail *= np.sqrt(counts / (counts - 1))[classes[sample], None]  # Bessel's correction
     sizes, directions = _principal(detail, min((freedom - len(strong)) // 2, MAX_WEAK))
