@@ -67,7 +67,7 @@ def rough_seconds(generator: SpectrumGenerator, real: int, synthetic: int) -> fl
         steps = recipe.stage_one(real).steps + recipe.stage_two(real).steps
         if recipe.factored:
             return 0.2 + 0.005 * steps
-        step = 0.2 * math.sqrt(sum(recipe.unet["block_out_channels"]) / 192)
+        step = 0.22 * math.sqrt(sum(recipe.unet["block_out_channels"]) / 192)
         return step * (steps + recipe.inference_steps * synthetic / 90)
     return 0.0
 
