@@ -4,13 +4,14 @@ from .base import SpectrumGenerator
 from .cdcgan import ConditionalDCGAN
 from .cvae import ConditionalVAE
 from .diffusion import DiffRaman
-from .perturbation import Perturbation
+from .perturbation import Jitter, Perturbation
 from .pixel_ddpm import PixelDDPM
 
 __all__ = [
     "ConditionalDCGAN",
     "ConditionalVAE",
     "DiffRaman",
+    "Jitter",
     "Perturbation",
     "PixelDDPM",
     "SpectrumGenerator",

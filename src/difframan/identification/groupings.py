@@ -10,9 +10,7 @@ import numpy as np
 
 from ..errors import DiffRamanError
 from ..io.block import blaming, some
-from ..io.delimited import read_utf8
-from ..io.formats import WORKBOOKS
-from ..io.sheet import from_text, from_workbook
+from ..io.naming import open_plain_table
 from ..spectra import as_text
 from ..storage import PathLike
 
@@ -29,10 +27,7 @@ def groupings_from(
         return {"group": _assign(pairs, 0, 1, classes)}
     path = Path(source).expanduser()
     with blaming(str(path)):
-        if path.suffix.lower() in WORKBOOKS:
-            sheet = next(iter(from_workbook(path).values()))
-        else:
-            sheet = from_text(read_utf8(path), ".", delimiters="\t;,")
+        sheet = open_plain_table(path)
         known = set(map(_folded, classes))
         rows, width = [sheet.row(row) for row in range(len(sheet.widths))], sheet.widths.max()
         rows = [row + [""] * (width - len(row)) for row in rows if any(row)]

@@ -15,7 +15,7 @@ from .block import Block, blaming, counted, some
 from .delimited import read_utf8
 from .formats import WORKBOOKS
 from .options import ReadOptions
-from .sheet import from_text, from_workbook
+from .sheet import Sheet, from_text, from_workbook
 from .vocabulary import find_name
 
 Columns = dict[str, np.ndarray]
@@ -200,13 +200,17 @@ def _spellings(name: str) -> list[str]:
     return [key, key.removesuffix(path.suffix), path.name, path.stem]
 
 
+def open_plain_table(path: Path) -> Sheet:
+    """The cells of a small table of names: a text file, or the first sheet of a workbook."""
+    if path.suffix.lower() in WORKBOOKS:
+        return next(iter(from_workbook(path).values()))
+    return from_text(read_utf8(path), ".", delimiters="\t;,")
+
+
 def _read_plain_table(path: Path) -> Columns:
     if not path.is_file():
         raise DiffRamanError("there is no such sample sheet")
-    if path.suffix.lower() in WORKBOOKS:
-        sheet = next(iter(from_workbook(path).values()))
-    else:
-        sheet = from_text(read_utf8(path), ".", delimiters="\t;,")
+    sheet = open_plain_table(path)
     filled = np.array([sum(map(bool, sheet.row(row))) for row in range(len(sheet.widths))])
     rows = np.flatnonzero(filled)
     top = int(np.argmax(filled >= max(2, np.median(filled[rows]))))
