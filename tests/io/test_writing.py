@@ -144,3 +144,11 @@ def test_bad_outputs_are_refused_early(tmp_path, monkeypatch):
 def test_a_later_format_asks_for_an_upgrade(data, tmp_path, monkeypatch, suffix):
     monkeypatch.setattr(writing, "FORMAT_VERSION", 2)
     assert "upgrade" in refusal(data.save(tmp_path / f"a{suffix}"))
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("name", ["Total", "SD", "mean"])
+def test_a_last_spectrum_named_like_a_summary_stays(tmp_path, suffix, name):
+    spectra = np.random.default_rng(0).uniform(100, 200, (4, 20))
+    data = SpectraSet(spectra, np.linspace(400, 1800, 20), ["a", "a", "b", name])
+    assert_same(read(data.save(tmp_path / f"last{suffix}")), data)

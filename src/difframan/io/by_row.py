@@ -209,15 +209,29 @@ def _spectrum_rows(
             keep[index] = False
             if ranks.index(unit) < ranks.index(block.unit):
                 block.axis, block.unit = values, unit
-    for index in range(len(rows) - 1, 1, -1):
-        if (
-            not vocabulary.SUMMARY.fullmatch(vocabulary.plain(names[index]))
-            or (names == names[index]).sum() > 1
-        ):
-            break
-        keep[index] = False
+    end = len(rows)
+    while end > 2 and vocabulary.SUMMARY.fullmatch(vocabulary.plain(names[end - 1])):
+        end -= 1
+    for index in range(end, len(rows)):
+        above = sheet.numbers[rows[:end][keep[:end] & measured[:end]]].take(columns, axis=1)
+        keep[index] &= not _summarises(sheet.numbers[rows[index], columns], above)
     if (passed := rows[~keep]).size:
         block.notices.append(
             f"passed over lines that hold no spectrum: {some((passed + 1).tolist())}"
         )
     return rows[keep]
+
+
+def _summarises(row: np.ndarray, above: np.ndarray) -> bool:
+    """A name proves nothing, as a strain may be called SD. The numbers must agree, to rounding."""
+    if len(above) < 2 or (above == row).all(axis=1).any():
+        return False
+    summaries = [
+        above.sum(0),
+        above.mean(0),
+        np.median(above, 0),
+        above.std(0),
+        above.std(0, ddof=1),
+    ]
+    close = np.isclose(summaries, row, rtol=0.02, atol=0.005 * np.nanmax(np.abs(row), initial=0))
+    return bool((close.mean(axis=1) > 0.9).any())
