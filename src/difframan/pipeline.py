@@ -138,7 +138,7 @@ class DiffRamanPipeline(StoredPipeline):
             raise DiffRamanError(f"There are {len(generator)} generators for {count} spectra.")
         check_size(count, len(axis))
         check_schedule(self.scheduler, self.unet.config.noise_schedule)
-        check_steps(self.scheduler, int(steps))
+        check_steps(self.scheduler, int(steps), whitened=self.vqvae.config.factors is not None)
 
         classes, device = classes.repeat(num_spectra_per_label), self._execution_device
         ids = torch.from_numpy(classes).to(device)

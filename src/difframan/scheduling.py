@@ -3,7 +3,7 @@
 import inspect
 import json
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import torch
@@ -12,7 +12,8 @@ from diffusers import DDPMScheduler
 from .errors import DiffRamanError
 
 MEANS = torch.tensor([0.5, 0.0, -0.5]).view(3, 1, 1, 1)
-SPREADS = torch.tensor([0.5, 1.0, 2.0]).view(3, 1, 1, 1)
+# Latents that are not whitened vary much in a few directions, and little in the rest.
+SPREADS = {True: (0.5, 1.0, 2.0), False: (0.25, 1.0, 4.0)}
 TOLERANCE = 0.1  # of the spread
 SCHEDULE_KEYS = (
     "num_train_timesteps",
@@ -49,7 +50,7 @@ def check_schedule(scheduler: Any, trained_with: Mapping[str, Any] | None) -> No
             )
 
 
-def check_steps(scheduler: Any, steps: int) -> None:
+def check_steps(scheduler: Any, steps: int, whitened: bool = True) -> None:
     """Refuse `steps` unless `scheduler` gives the right distribution with that many.
 
     Too few steps, or a count that the spacing rounds badly, distorts the result with no error.
@@ -61,10 +62,11 @@ def check_steps(scheduler: Any, steps: int) -> None:
     most = scheduler.config.num_train_timesteps
     if not 1 <= steps <= most:
         raise DiffRamanError(f"num_inference_steps must be from 1 to {most}, not {steps}.")
-    if _is_faithful(family, config, steps):
+    is_faithful = partial(_is_faithful, family, config, SPREADS[whitened])
+    if is_faithful(steps):
         return
     usual = sorted({10, 20, 25, 50, 100, 250, most}, key=lambda count: abs(count - steps))
-    good = next((n for n in usual if n <= most and _is_faithful(family, config, n)), None)
+    good = next((n for n in usual if n <= most and is_faithful(n)), None)
     advice = f"num_inference_steps={good} works" if good else "Use DDPM, DDIM or DPM-Solver"
     raise DiffRamanError(
         f"With {steps} steps, {family.__name__} gives the wrong spread or mean. {advice}."
@@ -72,7 +74,8 @@ def check_steps(scheduler: Any, steps: int) -> None:
 
 
 @lru_cache
-def _is_faithful(family: Any, config: str, steps: int) -> bool:
+def _is_faithful(family: Any, config: str, sizes: tuple[float, ...], steps: int) -> bool:
+    spreads = torch.tensor(sizes).view_as(MEANS)
     scheduler = family.from_config(json.loads(config) | {"_use_default_values": []})
     scheduler.set_timesteps(steps)
     generator = torch.Generator().manual_seed(0)
@@ -84,12 +87,12 @@ def _is_faithful(family: Any, config: str, steps: int) -> bool:
             return False
         signal, noise = every_level[int(time)].sqrt(), (1 - every_level[int(time)]).sqrt()
         noisy = scheduler.scale_model_input(latents, time)
-        surprise = (noisy - signal * MEANS) / ((signal * SPREADS) ** 2 + noise**2)
-        clean, epsilon = MEANS + signal * SPREADS**2 * surprise, noise * surprise
+        surprise = (noisy - signal * MEANS) / ((signal * spreads) ** 2 + noise**2)
+        clean, epsilon = MEANS + signal * spreads**2 * surprise, noise * surprise
         velocity = signal * epsilon - noise * clean
         prediction = velocity if scheduler.config.prediction_type == "v_prediction" else epsilon
         latents = step(scheduler, prediction, time, latents, generator)
-    standard = ((latents - MEANS) / SPREADS).flatten(1)
+    standard = ((latents - MEANS) / spreads).flatten(1)
     errors = torch.cat([standard.mean(1), standard.std(1) - 1])
     return bool((errors.abs() < TOLERANCE).all())
 

@@ -8,9 +8,9 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from difframan import DiffRamanPipeline, RamanUNet2DModel, RamanVQModel, SpectraSet
+from difframan import DiffRamanError, DiffRamanPipeline, RamanUNet2DModel, RamanVQModel, SpectraSet
 from difframan.figures import PaperCodec
-from difframan.scheduling import ddpm, step
+from difframan.scheduling import check_steps, ddpm, step
 from difframan.training import PAPER, train_pipeline
 from difframan.training.objectives import DenoisingLoss, QuantisationLoss
 
@@ -141,6 +141,13 @@ def test_algorithm_2(tmp_path):
     assert figure.std() > 0.01
     np.testing.assert_allclose(found.spectra[0], 200 + 100 * figure, atol=0.5)
     assert found.figures.shape == (1, 32, 32)
+
+
+def test_few_steps_need_whitened_latents():
+    scheduler = ddpm(PAPER.noise_schedule)
+    check_steps(scheduler, 10, whitened=True)
+    with pytest.raises(DiffRamanError, match="wrong spread"):
+        check_steps(scheduler, 10, whitened=False)
 
 
 def test_table_1_and_the_size():

@@ -17,7 +17,7 @@ from .design import Design
 
 CODE_LENGTHS, CODEBOOK_SIZES, TIMESTEPS = (8, 16, 32), (256, 512, 1024), (100, 500, 1000)
 _TABLE_1 = {"d": 16, "k": 1024, "T": 500}
-_QUICK_INFERENCE_STEPS = 20  # the fewest that every T can be sampled with
+_QUICK_INFERENCE_STEPS = 50  # every T can be sampled with so few
 
 
 def variant(**changes: int) -> str:
