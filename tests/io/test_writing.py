@@ -152,3 +152,11 @@ def test_a_last_spectrum_named_like_a_summary_stays(tmp_path, suffix, name):
     spectra = np.random.default_rng(0).uniform(100, 200, (4, 20))
     data = SpectraSet(spectra, np.linspace(400, 1800, 20), ["a", "a", "b", name])
     assert_same(read(data.save(tmp_path / f"last{suffix}")), data)
+
+
+@pytest.mark.parametrize("decimal", ".,")
+def test_a_table_read_in_many_batches_keeps_every_cell_in_place(tmp_path, decimal):
+    spectra = np.random.default_rng(0).uniform(100, 900, (400, 1000)).round(2)
+    data = SpectraSet(spectra, np.arange(1000) + 400.5, np.resize(["a", "b", "c"], 400))
+    data.to_pandas().to_csv(tmp_path / "large.csv", sep=";", decimal=decimal, index=False)
+    assert_same(read(tmp_path / "large.csv"), data)

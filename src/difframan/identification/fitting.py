@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy.special import softmax
+from threadpoolctl import threadpool_limits
 
 from ..errors import DiffRamanError
 from .discriminant import KINDS
@@ -60,6 +61,8 @@ class _Trial:
         }
 
 
+# NumPy and SciPy each bring a pool of threads, which fight over these many small matrices.
+@threadpool_limits.wrap(limits=1, user_api="blas")
 def fit_ensemble(
     shifts: np.ndarray,
     spectra: np.ndarray,

@@ -95,8 +95,8 @@ def _read_table(sheet: Sheet, top: int, rows: np.ndarray, shifts: np.ndarray) ->
     header = sheet.row(top)
     while not header[-1]:
         header.pop()
-    known = ~np.isnan(sheet.numbers)[rows]
-    full = rows[known.sum(axis=1) > len(header) / 2]
+    known = np.isfinite(sheet.numbers[_as_slice(rows)])
+    full = rows[known.sum(axis=1, dtype=np.uint32) > len(header) / 2]
     # R, and some instruments, leave the cells above the row names out of the header.
     missing = int(sheet.widths[full].min() - sheet.widths[top]) if full.size else 0
     if missing > 0 and known[:, len(header) + missing - 1].any():
@@ -122,7 +122,7 @@ def _read_table(sheet: Sheet, top: int, rows: np.ndarray, shifts: np.ndarray) ->
     unit = unit or (None if setting else _corner_unit(heading, shifts[columns]))
     block = Block(shifts[columns], np.empty(0), unit)
     rows = _spectrum_rows(
-        sheet, rows, known.take(columns, axis=1).any(axis=1), columns, others, block
+        sheet, rows, known[:, _as_slice(columns)].any(axis=1), columns, others, block
     )
     if not rows.size:
         raise NoSpectraError("there is a row of shifts, but no spectra under it")
@@ -151,7 +151,8 @@ def _read_table(sheet: Sheet, top: int, rows: np.ndarray, shifts: np.ndarray) ->
 
 def _as_slice(indices: np.ndarray) -> np.ndarray | slice:
     """Indices without a gap as a slice, which spares a large table a copy."""
-    return slice(indices[0], indices[-1] + 1) if np.ptp(indices) == len(indices) - 1 else indices
+    gapless = indices.size and np.ptp(indices) == len(indices) - 1
+    return slice(indices[0], indices[-1] + 1) if gapless else indices
 
 
 def _is_lost_shift(
@@ -197,7 +198,8 @@ def _spectrum_rows(
     """Leave out units, remarks and totals. A further axis row may replace the block's axis."""
     # An empty spectrum has all its cells and no words in them; it is reported later.
     keep = measured | (
-        ~sheet.words[rows].take(columns, axis=1).any(axis=1) & (sheet.widths[rows] > columns[-1])
+        ~sheet.words[_as_slice(rows)][:, _as_slice(columns)].any(axis=1)
+        & (sheet.widths[rows] > columns[-1])
     )
     if sheet.open_ended and rows.size and sheet.widths[rows[-1]] > 1:
         keep[-1] = True  # so that a line cut off after its label is found

@@ -7,14 +7,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..errors import DiffRamanError
-from .delimited import Cells
+from .delimited import Cells, on_all_cores
 
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _SPACES = " \t\r\u00a0\u202f\u2009"
 _NO_VALUE = "|-|--|?|na|n/a|n.a.|nd|n.d.|nan|-nan|null|none|<na>|inf|-inf|infinity|-infinity"
 _SPREADSHEET_ERRORS = "#n/a|#nv|#num!|#div/0!|#value!"
 _MISSING = pa.array(f"{_NO_VALUE}|{_SPREADSHEET_ERRORS}".split("|"), pa.large_string())
-_BATCH = 2**14
+_BATCH = 2**17
 
 # 1,234 and 1.234 may each be one and a bit, or a thousand and more. Other forms give it away.
 _DECIMAL = {
@@ -36,7 +36,8 @@ def parse(cells: Cells | pa.Array, decimal: str | None = None) -> tuple[np.ndarr
         trimmed = pc.utf8_trim(cells.take(indices), _SPACES)
         return _standard_form(trimmed, ".") if decimal == "," else trimmed
 
-    for start in range(0, len(cells), _BATCH):
+    def read_plain(start: int) -> np.ndarray:
+        """Fill in a batch's plain numbers, and return the places of its other cells."""
         values = numbers[start : start + _BATCH]
         if decimal == ",":
             values[:] = _quick_cast(texts(np.arange(start, start + len(values))), 1)
@@ -44,17 +45,21 @@ def parse(cells: Cells | pa.Array, decimal: str | None = None) -> tuple[np.ndarr
             values[:] = _quick_cast(cells.with_gaps(slice(start, start + _BATCH)), 2)
         else:
             values[:] = _quick_cast(cells.take(np.arange(start, start + len(values))), 1)
-        if not (unread := np.flatnonzero(~np.isfinite(values))).size:
-            continue
-        rest = texts(start + unread)
+        return start + np.flatnonzero(~np.isfinite(values))
+
+    batches = on_all_cores(read_plain, range(0, len(cells), _BATCH))
+    others = np.concatenate([np.empty(0, int), *batches])
+    for start in range(0, len(others), _BATCH):
+        unread = others[start : start + _BATCH]
+        rest = texts(unread)
         present = ~_mask(pc.is_in(pc.ascii_lower(rest), _MISSING))
         if pc.any(pc.match_substring_regex(rest, r"^[−+-]?[.,]?\d")).as_py():
             if thousands is None and (thousands := _thousands_mark(cells)) == ".":
                 return parse(cells, ",")
             rest = _standard_form(rest, thousands or "")
-            values[unread] = _cast(rest, _mask(pc.match_substring_regex(rest, _NUMBER)))
-        words[start + unread] = present & np.isnan(values[unread])
-        values[np.isinf(values)] = np.nan
+            numbers[unread] = _cast(rest, _mask(pc.match_substring_regex(rest, _NUMBER)))
+        words[unread] = present & np.isnan(numbers[unread])
+        numbers[unread[np.isinf(numbers[unread])]] = np.nan
     return numbers, words
 
 

@@ -5,9 +5,13 @@ places in the file's bytes, so that a large table is never copied.
 """
 
 import csv
+import os
 import re
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +23,16 @@ from .block import NoSpectraError
 _NUMBER_LIKE = re.compile(
     r"\s*[−+-]?[.,]?\d(?:[\d.,'’\u00a0\u202f]| \d{3}\b)*(?<!,)(?:[eE][+-]?\d+)?\s*"
 )
-_CHUNK = 2**18
+_CHUNK = 2**19
+T = TypeVar("T")
+
+
+def on_all_cores(work: Callable[[int], T], starts: range) -> list[T]:
+    """`map` in threads, for work in NumPy and Arrow, which let go of the interpreter."""
+    if len(starts) < 2:
+        return list(map(work, starts))
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+        return list(pool.map(work, starts))
 
 
 def read_utf8(path: Path) -> bytes:
@@ -92,15 +105,18 @@ def split(content: bytes, delimiters: str) -> Cells:
 
 def _breaks(text: np.ndarray, marks: bytes) -> tuple[np.ndarray, np.ndarray]:
     """Where each cell ends, and whether its line ends with it."""
-    places, closing = [], []
-    for start in range(0, len(text), _CHUNK):
+
+    def search(start: int) -> tuple[np.ndarray, np.ndarray]:
         chunk = text[start : start + _CHUNK]
         found = chunk == ord("\n")
         for mark in marks:
             found |= chunk == mark
         found = np.flatnonzero(found)
-        places.append((found + start).astype(np.uint32))
-        closing.append(chunk[found] == ord("\n"))
+        return (found + start).astype(np.uint32), chunk[found] == ord("\n")
+
+    places, closing = map(
+        list, zip(*on_all_cores(search, range(0, len(text), _CHUNK)), strict=True)
+    )
     if text[-1] != ord("\n"):
         places.append(np.array([len(text)], np.uint32))
         closing.append(np.array([True]))

@@ -47,7 +47,9 @@ class Sheet:
 
     def check_numbers(self, rows: np.ndarray, columns: Sequence[int] | np.ndarray) -> None:
         """Refuse a word where a number belongs."""
-        if (words := self.words.take(rows, axis=0).take(columns, axis=1)).any():
+        # Most columns hold no word at all, and need no closer look.
+        columns = np.asarray(columns, int)[np.take(self.words.any(axis=0), columns)]
+        if (words := self.words[np.ix_(rows, columns)]).any():
             row, column = np.argwhere(words)[0]
             cell = self.row(rows[row])[columns[column]]
             raise DiffRamanError(

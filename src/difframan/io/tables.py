@@ -16,7 +16,7 @@ _LONG = 100  # points from which a row or a column alone could well be the axis
 
 
 def read_sheet(sheet: Sheet, options: ReadOptions) -> list[Block]:
-    if np.isnan(sheet.numbers).all():
+    if np.isnan(sheet.numbers[-2:]).all() and np.isnan(sheet.numbers).all():
         raise NoSpectraError("there is no table of numbers in it")
     if options.wavenumbers is not None and (block := _bare_intensities(sheet, options)):
         return [block]
