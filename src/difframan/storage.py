@@ -81,7 +81,9 @@ def claim(folder: PathLike, kind: str) -> Iterator[Path]:
         yield work
     finally:
         lock.release()
-        if not lock.is_locked and {path.name for path in work.iterdir()} <= {"lock"}:
+        # After a failed run, this folder is the only sign that the logs beside it are ours.
+        orphans = (work.parent / LOGS).exists() and not (work.parent / MANIFEST).exists()
+        if not (lock.is_locked or orphans) and {path.name for path in work.iterdir()} <= {"lock"}:
             shutil.rmtree(work, ignore_errors=True)
 
 

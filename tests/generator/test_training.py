@@ -189,6 +189,14 @@ def test_a_diverging_loss_leaves_the_earlier_model(npz, tmp_path, capsys, rate):
     assert weights(tmp_path / "model") == before
 
 
+def test_the_logs_of_a_failed_run_do_not_block_the_next(npz, tmp_path):
+    assert (
+        train(npz, tmp_path / "model", "--report_to", "tensorboard", "--learning_rate", "1e9") == 2
+    )
+    assert (tmp_path / "model/logs").exists()
+    assert train(npz, tmp_path / "model") == 0
+
+
 def test_a_folder_that_holds_something_else_is_left_alone(npz, tmp_path, capsys):
     assert train(npz, tmp_path) == train(npz, npz) == 2
     assert "already holds something else (data.npz)" in capsys.readouterr().err

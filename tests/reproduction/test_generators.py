@@ -15,7 +15,7 @@ BAND = (AXIS > 700) & (AXIS < 1600)
 TINY = [
     ConditionalVAE(epochs=1, channels=4),
     ConditionalDCGAN(epochs=1, channels=4),
-    PixelDDPM(epochs=1, channels=(8,) * 4, inference_steps=10),
+    PixelDDPM(epochs=1, channels=(8,) * 4, inference_steps=50),
 ]
 
 
@@ -33,7 +33,7 @@ def plateaus(per_class, noise=0.05):
     [
         (ConditionalVAE(100, learning_rate=1e-2, latents=2, channels=2), 0.05),
         (ConditionalDCGAN(200, learning_rate=1e-2, latents=16, channels=2), 0.05),
-        (PixelDDPM(20, 4, 1e-2, channels=(16, 16), inference_steps=10), 0.03),
+        (PixelDDPM(20, 4, 1e-2, channels=(16, 16), inference_steps=50), 0.03),
     ],
     ids=["cVAE", "cDCGAN", "DDPM"],
 )

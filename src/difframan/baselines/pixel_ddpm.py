@@ -31,7 +31,7 @@ class PixelDDPM(FigureGenerator):
         levels = len(self.channels) if isinstance(self.channels, tuple | list) else 0
         if not 1 < 2**levels <= PAPER_SIDE or any(width % 8 for width in self.channels):
             raise DiffRamanError(f"channels must be 1 to 5 multiples of 8, not {self.channels}.")
-        check_steps(ddpm(PAPER.noise_schedule), self.inference_steps)
+        check_steps(ddpm(PAPER.noise_schedule), self.inference_steps, whitened=False)
 
     def _network(self, figures: Tensor, classes: int) -> nn.Module:
         unet = RamanUNet2DModel(PAPER_SIDE, 1, tuple(self.channels), classes)

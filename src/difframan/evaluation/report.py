@@ -138,7 +138,7 @@ def _shortfall(counts: np.ndarray, settings: Settings) -> list[str]:
 
 
 def _plan(study: Study, splits: list[Split], smaller: list[list[Split]]) -> str:
-    curve = f", then {len(smaller)} smaller training sets" if smaller else ""
+    curve = ", then with fewer spectra" if smaller else ""
     return (
         f"{len(study.classes)} classes, {summary.real_per_class(study, splits):g} real spectra of "
         f"each to train on. Held out: {study.held_out}. {len(METHODS)} methods on {len(splits)} "

@@ -34,7 +34,7 @@ def generator_for(method: str, design: Design) -> SpectrumGenerator | None:
         return DiffRaman(_shrunk(recipe) if design.quick else recipe)
     if family == "ddpm":
         if design.quick:
-            return PixelDDPM(epochs=1, channels=(8,) * 4, inference_steps=10)
+            return PixelDDPM(epochs=1, channels=(8,) * 4, inference_steps=_QUICK_INFERENCE_STEPS)
         channels, steps = tuple(design.pixel_channels), design.pixel_sampling_steps
         return PixelDDPM(design.pixel_epochs, channels=channels, inference_steps=steps)
     if family in ("cvae", "cdcgan"):
