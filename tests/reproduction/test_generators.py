@@ -88,4 +88,4 @@ def test_variants_change_only_what_they_name():
         scheduler = ddpm(recipe.noise_schedule)
         assert len(scheduler.betas) == recipe.inference_steps == steps
         assert scheduler.alphas_cumprod[-1] < 0.01
-        check_steps(scheduler, steps)
+        check_steps(scheduler, steps, whitened=False)
