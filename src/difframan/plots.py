@@ -4,14 +4,12 @@ import numpy as np
 from matplotlib.figure import Figure
 
 COLOURS = ("#1f4e79", "#d9730d")
-MAX_CLASSES = 6
+MAX_CLASSES, MAX_LINES = 6, 10
 
 
 def class_panels(
     wavenumbers: np.ndarray,
     sources: dict[str, tuple[np.ndarray, np.ndarray]],
-    title: str = "",
-    most: int = 10,
 ) -> Figure:
     """A row for each of the first classes, and a column for each source's (spectra, labels)."""
     classes = list(dict.fromkeys(next(iter(sources.values()))[1].tolist()))
@@ -24,15 +22,13 @@ def class_panels(
         grid.T, sources.items(), COLOURS, strict=False
     ):
         for axes, label in zip(column, shown, strict=True):
-            lines = spectra[labels == label][:most]
+            lines = spectra[labels == label][:MAX_LINES]
             axes.plot(wavenumbers, lines.T, color=colour, linewidth=0.6, alpha=len(lines) ** -0.3)
             axes.set_title(f"{label:.60}, {name}", loc="left", fontsize=9, parse_math=False)
             axes.spines[["top", "right"]].set_visible(False)
             axes.margins(x=0)
         column[-1].set_xlabel("Raman shift (cm⁻¹)")
     if len(shown) < len(classes):
-        title = f"{title} ({len(shown)} of {len(classes)} classes)".strip()
-    if title:
-        figure.suptitle(title, parse_math=False)
+        figure.suptitle(f"({len(shown)} of {len(classes)} classes)")
     figure.supylabel("Intensity", fontsize=10)
     return figure
