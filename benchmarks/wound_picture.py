@@ -10,15 +10,12 @@ import numpy as np
 import torch
 
 from difframan import read_spectra
-from difframan.figures import class_members
+from difframan.figures import label_members
 from difframan.plots import class_panels
 from difframan.training import train_pipeline
 
 data = read_spectra(sys.argv[1] if len(sys.argv) > 1 else "wound-bacteria")
-rng, members = (
-    np.random.default_rng(0),
-    class_members(np.unique(data.labels, return_inverse=True)[1]),
-)
+rng, members = np.random.default_rng(0), label_members(data.labels)
 real = data[np.concatenate([rng.permutation(rows)[:10] for rows in members])]
 made = train_pipeline(real)(None, 1000, generator=torch.Generator().manual_seed(0))
 print(f"lowest count: {real.spectra.min():.0f} real, {made.spectra.min():.0f} synthetic")

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 WHITE = 255
 PAPER_SIDE = 32
@@ -161,6 +162,18 @@ def class_means(
             for members in class_members(classes)
         ]
     )
+
+
+def balanced_rows(labels: np.ndarray, at_least: int = 0) -> np.ndarray:
+    """Row numbers, repeated until every class has as many and there are `at_least` in all."""
+    members = label_members(labels)
+    each = max(*map(len, members), math.ceil(at_least / len(members)))
+    return np.concatenate([np.resize(rows, each) for rows in members])
+
+
+def label_members(labels: ArrayLike | None) -> list[np.ndarray]:
+    """The row numbers of each distinct label, in sorted order."""
+    return class_members(np.unique(np.asarray(labels), return_inverse=True)[1])
 
 
 def class_members(classes: np.ndarray) -> list[np.ndarray]:

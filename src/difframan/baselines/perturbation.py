@@ -8,7 +8,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ..errors import DiffRamanError
-from ..figures import class_members
+from ..figures import label_members
 from ..jitter import EXTRA_DRAWS, jittered
 from ..preprocessing.spikes import noise_level
 from .base import SpectrumGenerator
@@ -17,7 +17,7 @@ from .base import SpectrumGenerator
 class _Copier(SpectrumGenerator):
     def _fit(self, spectra: np.ndarray, axis: np.ndarray, labels: np.ndarray, seed: int) -> None:
         self.spectra_, self.seed_ = spectra, seed
-        self.members_ = class_members(np.unique(labels, return_inverse=True)[1])
+        self.members_ = label_members(labels)
 
     def _sample(self, per_class: int, faithful: bool) -> np.ndarray:
         rng = np.random.default_rng(self.seed_)

@@ -36,7 +36,7 @@ def demo(options: argparse.Namespace) -> None:
     import torch
 
     from ..evaluation import Settings, evaluate
-    from ..figures import class_members
+    from ..figures import label_members
     from ..io.writing import check_output
     from ..plots import class_panels
     from ..training import Run, train_pipeline
@@ -45,7 +45,7 @@ def demo(options: argparse.Namespace) -> None:
     trainable(data)
     check_output(folder / "synthetic.csv", data.sources)
     rng = np.random.default_rng(0)
-    members = class_members(np.unique(np.asarray(data.labels), return_inverse=True)[1])
+    members = label_members(data.labels)
     few = data[np.concatenate([rng.permutation(rows)[:SHOTS] for rows in members])]
     kind = "simulated" if options.dataset == "simulated" else "real"
 

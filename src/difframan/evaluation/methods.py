@@ -13,7 +13,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from ..baselines import DiffRaman, Perturbation, SpectrumGenerator
 from ..baselines.perturbation import Jitter
 from ..errors import DiffRamanError
-from ..figures import class_members
+from ..figures import balanced_rows
 from ..identification import views
 from ..identification.classifier import DiffRamanClassifier
 from ..identification.network import train_network
@@ -113,8 +113,7 @@ def _linear(real: SpectraSet, made: SpectraSet | None, settings: Settings, seed:
 
 def _network(real: SpectraSet, made: SpectraSet | None, settings: Settings, seed: int) -> Any:
     # Rare classes are repeated, or generators would get the credit for merely evening them out.
-    members = class_members(np.unique(np.asarray(real.labels), return_inverse=True)[1])
-    even = real[np.concatenate([np.resize(rows, max(map(len, members))) for rows in members])]
+    even = real[balanced_rows(np.asarray(real.labels))]
     return train_network(
         even.spectra,
         np.asarray(even.labels),

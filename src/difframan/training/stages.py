@@ -12,8 +12,8 @@ from ..figures import (
     WHITE,
     LosslessCodec,
     PaperCodec,
+    balanced_rows,
     class_means,
-    class_members,
     codec_from_config,
     codec_to_config,
     fold,
@@ -103,7 +103,7 @@ def _stage_two(
         # New spectra lie further from a class's mean than those that it was taken from.
         counts = labels.bincount()[labels].view(-1, 1, 1, 1)
         latents = latents * ((counts + 1) / (counts - 1)).sqrt()
-        rows = _balanced(labels.numpy(), schedule.batch_size)
+        rows = torch.from_numpy(balanced_rows(labels.numpy(), schedule.batch_size))
         latents, labels = latents[rows], labels[rows]
     with seeded(run.seed, "unet"):
         unet = RamanUNet2DModel(
@@ -195,10 +195,3 @@ def _fill_codebook(vqvae: RamanVQModel, figures: Tensor, labels: Tensor) -> None
     codes = vqvae.quantize.embedding.weight
     picked = vectors[torch.randint(len(vectors), (len(codes),))]
     codes.copy_(picked + 0.1 * vectors.std(0) * torch.randn_like(codes))
-
-
-def _balanced(classes: np.ndarray, at_least: int) -> Tensor:
-    """Rows repeated so that every class is trained on equally, and a batch can be filled."""
-    members = class_members(classes)
-    each = max(*map(len, members), -(-at_least // len(members)))
-    return torch.from_numpy(np.concatenate([np.resize(rows, each) for rows in members]))
