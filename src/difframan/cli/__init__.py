@@ -7,7 +7,7 @@ from importlib import import_module
 
 from .. import __version__
 
-_MODULES: tuple[str, ...] = ("demo", "data", "generator", "evaluate", "identify", "reproduce")
+_MODULES = ("demo", "data", "generator", "generate", "evaluate", "identify", "reproduce")
 
 
 def run(action: Callable[[argparse.Namespace], None], options: argparse.Namespace) -> int:

@@ -1,15 +1,11 @@
-"""`difframan train`, `generate` and `push`."""
+"""`difframan train` and `push`."""
 
 import argparse
-import sys
 from pathlib import Path
 from typing import Any
 
-from ..errors import DiffRamanError
 from .options import DATA_HELP, preprocessing_from
 from .training_options import add_training_arguments, schedule_changes, train_and_save
-
-MODEL_HELP = "a model folder, or a Hub repo"
 
 
 def register(commands: Any) -> None:
@@ -27,18 +23,6 @@ def register(commands: Any) -> None:
     add_vqvae_argument(parser)
     add_training_arguments(parser)
     parser.set_defaults(action=train)
-
-    parser = commands.add_parser("generate", help="write synthetic spectra to a file")
-    add = parser.add_argument
-    add("model", metavar="MODEL", help=MODEL_HELP)
-    add("-o", "--output", metavar="FILE", required=True, help=".csv, .tsv, .xlsx, .npz or .parquet")
-    add("--per-class", type=int, default=100, metavar="N", help="default: %(default)s")
-    add("--label", action="append", metavar="NAME", help="a class; repeat for more (default: all)")
-    add("--seed", type=int, default=0, metavar="N", help="default: %(default)s")
-    add("--steps", type=int, metavar="N", help="denoising steps (default: the model's)")
-    add("--diversity", type=float, default=1.0, metavar="X", help="scales the spread in a class")
-    add("--guidance-scale", type=float, default=1.0, metavar="X", help="scales class differences")
-    parser.set_defaults(action=generate)
 
     parser = commands.add_parser("push", help="upload a model or classifier to the Hub")
     parser.add_argument("folder", metavar="DIR", type=Path, help="a saved model")
@@ -84,31 +68,6 @@ def train_stage_one(options: argparse.Namespace) -> None:
         "vqvae",
         lambda data, run: StageOne(train_vqvae(data, recipe, run, preprocessing=preprocessing)),
     )
-
-
-def generate(options: argparse.Namespace) -> None:
-    from ..io.writing import check_output
-
-    output = check_output(options.output)
-    if options.per_class < 1 or not 0 <= options.seed < 2**63:
-        raise DiffRamanError("--per-class must be 1 or more, and --seed from 0 to 2^63 - 1.")
-
-    import torch
-    from accelerate import PartialState
-
-    from ..pipeline import DiffRamanPipeline
-
-    pipeline = DiffRamanPipeline.from_pretrained(options.model).to(PartialState().device)
-    pipeline.set_progress_bar_config(desc="denoising", disable=not sys.stderr.isatty())
-    spectra = pipeline(
-        options.label,
-        options.per_class,
-        options.steps,
-        guidance_scale=options.guidance_scale,
-        diversity=options.diversity,
-        generator=torch.Generator().manual_seed(options.seed),
-    ).to_spectra_set()
-    print(f"Wrote {len(spectra)} synthetic spectra to {spectra.save(output)}")
 
 
 def push(options: argparse.Namespace) -> None:

@@ -50,6 +50,12 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     add("--task", choices=("isolates", "treatments", "mrsa"), help="the labels of Bacteria-ID")
 
 
+def add_device_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--device", metavar="NAME", help="cpu, cuda, cuda:1 or mps (default: a GPU if there is one)"
+    )
+
+
 def load_data(
     source: str, options: argparse.Namespace, *, quiet: bool = False, **overrides: Any
 ) -> "SpectraSet":

@@ -7,7 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import DiffRamanError
-from .options import add_data_arguments, add_preprocessing_arguments, load_data
+from .options import (
+    add_data_arguments,
+    add_device_argument,
+    add_preprocessing_arguments,
+    load_data,
+)
 
 if TYPE_CHECKING:
     from ..spectra import SpectraSet
@@ -55,6 +60,7 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
     add("--hub_model_id", metavar="REPO_ID", help="default: the name of the output folder")
     add("--hub_token", metavar="TOKEN", help="default: the one from `hf auth login`")
     add("--public", action="store_true", help="push to a public repo, not a private one")
+    add_device_argument(parser)
     add_data_arguments(parser)
     add_preprocessing_arguments(parser)
 
@@ -92,6 +98,7 @@ def train_and_save(
         checkpointing_steps=options.checkpointing_steps,
         mixed_precision=options.mixed_precision,
         report_to=options.report_to,
+        device=options.device,
     ) as run:
         leader = run.accelerator is None or run.accelerator.is_main_process
         if leader and options.push_to_hub:

@@ -24,6 +24,7 @@ def run_in(
     mixed_precision: str | None = None,
     report_to: str | None = None,
     progress: bool = True,
+    device: str | None = None,
 ) -> Iterator[Run]:
     """Yield a `Run` that checkpoints into `folder`. Train and save inside; then checkpoints go."""
     folder = Path(folder)
@@ -43,7 +44,7 @@ def run_in(
             if not resume:
                 shutil.rmtree(checkpoints, ignore_errors=True)
         accelerator.init_trackers("difframan")
-        yield Run(seed, accelerator, checkpoints, checkpointing_steps, resume, progress)
+        yield Run(seed, accelerator, checkpoints, checkpointing_steps, resume, progress, device)
         accelerator.wait_for_everyone()
         if accelerator.is_main_process:
             shutil.rmtree(checkpoints, ignore_errors=True)

@@ -14,6 +14,7 @@ from accelerate import Accelerator
 from torch import Tensor, nn
 from tqdm.auto import tqdm
 
+from ..devices import pick_device
 from ..errors import DiffRamanError
 from .checkpoints import Checkpoint
 
@@ -56,6 +57,7 @@ class Run:
     checkpointing_steps: int = 500
     resume: bool = False
     progress: bool = False
+    device: str | None = None
 
 
 @contextmanager
@@ -81,7 +83,8 @@ def fit(
     `stop` is told the number of steps done after each, and ends the training by returning True.
     """
     accelerator = run.accelerator or Accelerator()
-    device, rank, ranks = accelerator.device, accelerator.process_index, accelerator.num_processes
+    rank, ranks = accelerator.process_index, accelerator.num_processes
+    device = accelerator.device if run.device is None else pick_device(run.device)
     weights = [weight for weight in objective.to(device).parameters() if weight.requires_grad]
     optimizer = torch.optim.AdamW(
         weights, betas=schedule.betas, weight_decay=schedule.weight_decay, fused=True
@@ -93,7 +96,7 @@ def fit(
         checkpoint = Checkpoint(path, objective, optimizer, data, settings)
         done = checkpoint.restore() if run.resume else 0
 
-    model, stepper = accelerator.prepare(objective.train(), optimizer)
+    model, stepper = accelerator.prepare(objective.train(), optimizer, device_placement=[False] * 2)
     data = [tensor.to(device) for tensor in data]
     quiet = not (run.progress and accelerator.is_main_process)
     losses: list[Tensor] = []
