@@ -24,6 +24,8 @@ from .scheduling import check_schedule, check_steps, step
 from .spectra import SpectraSet, check_size
 
 Generators = torch.Generator | list[torch.Generator] | None
+# The arguments under which spectra are less real, and better to train a network on.
+FOR_TRAINING: dict[str, Any] = {"diversity": 1.6, "guidance_scale": 1.2, "jitter": 1.0}
 
 
 @dataclass
