@@ -25,19 +25,25 @@ MODEL_FILES = [
         for name in ("config.json", "diffusion_pytorch_model.safetensors")
     ),
 ]
+# A folder for each model that comes with the package.
+SHIPPED = Path(__file__).with_name("shipped")
 
 
 def locate(source: PathLike, **options: Any) -> Path:
-    """The folder `source`, or a cached copy of the Hub repo of that name.
+    """The folder `source`, else the shipped model of that name, else a copy of that Hub repo.
 
     `options` are those of `snapshot_download`: revision, token, cache_dir, local_files_only, ...
     """
     path = Path(source).expanduser()
     if path.is_dir():
         return path
+    shipped = sorted(manifest.parent.name for manifest in SHIPPED.glob(f"*/{MANIFEST}"))
+    if source in shipped:
+        return SHIPPED / source
     # `out/typo` looks like a repo, but with `out` at hand it is a path, and stays private.
     if not isinstance(source, str) or len(path.parts) != 2 or path.parent.exists():
-        raise DiffRamanError(f"There is no model folder at {source}.")
+        offer = f" difframan comes with: {', '.join(shipped)}." if shipped else ""
+        raise DiffRamanError(f"There is no model folder at {source}.{offer}")
     with _explained(f"{source} is no folder here, and could not be fetched from the Hub"):
         return Path(snapshot_download(source, allow_patterns=MODEL_FILES, **options))
 
