@@ -4,10 +4,13 @@ import csv
 import io
 import json
 import os
+import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -29,6 +32,8 @@ VERSION_KEY = "difframan_format"
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 _BATCH_VALUES = 2**20
 _OWN_NAMES = ("label", "replicate", "synthetic", "spectrum", "wavenumbers")
+
+Parts = Iterable[SpectraSet]
 
 
 def check_output(path: str | os.PathLike[str], sources: Iterable[Path] = ()) -> Path:
@@ -55,16 +60,24 @@ def check_not_input(target: Path, sources: Iterable[Path]) -> None:
 
 
 def write(data: SpectraSet, path: str | os.PathLike[str]) -> Path:
-    target = check_output(path, data.sources)
+    check_output(path, data.sources)
+    return write_parts([data], len(data), path)
+
+
+def write_parts(parts: Parts, count: int, path: str | os.PathLike[str]) -> Path:
+    """Write `count` spectra as they come, in parts that have the same axis and columns.
+
+    Memory holds one part. Only .npz, which stores column after column, also keeps all the labels.
+    """
+    target, parts = check_output(path), iter(parts)
+    first = next(parts)
     with atomic_file(target) as draft:
-        _WRITERS[target.suffix.lower()](data, draft)
+        _WRITERS[target.suffix.lower()](first, chain([first], parts), count, draft)
     return target
 
 
 def to_dataset(data: SpectraSet) -> "Dataset":
-    from datasets import Dataset
-
-    return Dataset(pa.concat_tables(_arrow_tables(data)))
+    return require("datasets", "to_dataset").Dataset(pa.concat_tables(_arrow_tables(data)))
 
 
 def to_pandas(data: SpectraSet) -> "DataFrame":
@@ -106,36 +119,56 @@ def _arrow_tables(data: SpectraSet) -> Iterator[pa.Table]:
         )
 
 
-def _write_parquet(data: SpectraSet, path: Path) -> None:
+def _write_parquet(first: SpectraSet, parts: Parts, count: int, path: Path) -> None:
     import pyarrow.parquet as pq
 
-    schema = next(_arrow_tables(data)).schema.with_metadata({VERSION_KEY: str(FORMAT_VERSION)})
-    with pq.ParquetWriter(path, schema, compression="zstd") as writer:
-        for table in _arrow_tables(data):
+    schema = next(_arrow_tables(first)).schema.with_metadata({VERSION_KEY: str(FORMAT_VERSION)})
+    # Dictionaries and statistics of the numbers would double the time, and save no space.
+    described = list(descriptions(first))
+    with pq.ParquetWriter(
+        path,
+        schema,
+        compression="zstd",
+        use_dictionary=described,
+        write_statistics=described,
+        data_page_size=8 * _BATCH_VALUES,  # the axis of a whole row group is compressed as one
+    ) as writer:
+        for table in chain.from_iterable(map(_arrow_tables, parts)):
             writer.write_table(table)
 
 
-def _write_npz(data: SpectraSet, path: Path) -> None:
-    extra = {name: values for name, values in descriptions(data).items() if name not in _OWN_NAMES}
-    arrays = {name: getattr(data, name) for name in ("labels", "groups", "synthetic")} | {
-        "spectra": data.spectra,
-        "wavenumbers": data.wavenumbers,
-        VERSION_KEY: np.array(FORMAT_VERSION),
-        # Users' names are no safe names for members of an archive.
-        "column_names": np.array(json.dumps(list(extra))),
-        **{f"column_{index}": values for index, values in enumerate(extra.values())},
-    }
+def _write_npz(first: SpectraSet, parts: Parts, count: int, path: Path) -> None:
+    extra = [name for name in descriptions(first) if name not in _OWN_NAMES]
+    # Users' names are no safe names for members of an archive.
+    members = dict(zip(_OWN_NAMES, ("labels", "groups", "synthetic"), strict=False))
+    members |= {name: f"column_{index}" for index, name in enumerate(extra)}
+    header = np.lib.format.header_data_from_array_1_0(first.spectra[:1].copy())
+    described = []
     # Unlike `np.savez`, this leaves the name of the file alone and the clock out of it.
     with zipfile.ZipFile(path, "w") as archive:
+
+        def member(name: str) -> IO[bytes]:
+            return archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True)
+
+        with member("spectra") as file:
+            shape = count, len(first.wavenumbers)
+            np.lib.format.write_array_header_1_0(file, header | {"shape": shape})
+            for part in parts:
+                file.writelines(part.spectra[rows].tobytes() for rows in _batches(part))
+                described.append(descriptions(part))
+        arrays = {members[key]: np.concatenate([d[key] for d in described]) for key in described[0]}
+        arrays |= {
+            "wavenumbers": first.wavenumbers,
+            VERSION_KEY: np.array(FORMAT_VERSION),
+            "column_names": np.array(json.dumps(extra)),
+        }
         for name, values in arrays.items():
-            if values is not None:
-                with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
-                    np.save(member, values, allow_pickle=False)
+            with member(name) as file:
+                np.save(file, values, allow_pickle=False)
 
 
-def _write_text(data: SpectraSet, path: Path) -> None:
+def _write_text(first: SpectraSet, parts: Parts, count: int, path: Path) -> None:
     delimiter = "\t" if path.suffix.lower() == ".tsv" else ","
-    described = {name: as_text(values) for name, values in _labelled(data).items()}
 
     def cells(texts: Iterable[str]) -> str:
         line = io.StringIO()
@@ -148,13 +181,16 @@ def _write_text(data: SpectraSet, path: Path) -> None:
         return pc.binary_join(digits, delimiter).to_pylist()
 
     # Excel needs the byte order mark to show α or ä, while some programs trip over it.
-    plain = all("".join([name, *set(values)]).isascii() for name, values in described.items())
+    heads = _labelled(first)
+    plain = all("".join([name, *set(as_text(own))]).isascii() for name, own in heads.items())
     with path.open("w", encoding="utf-8" if plain else "utf-8-sig", newline="") as file:
-        file.write(cells(described) + numbers(data.wavenumbers[None])[0] + "\n")
-        for rows in _batches(data):
-            texts = (values[rows].tolist() for values in described.values())
-            for line, *text in zip(numbers(data.spectra[rows]), *texts, strict=True):
-                file.write(f"{cells(text)}{line}\n")
+        file.write(cells(heads) + numbers(first.wavenumbers[None])[0] + "\n")
+        for part in parts:
+            described = [as_text(values) for values in _labelled(part).values()]
+            for rows in _batches(part):
+                texts = (values[rows].tolist() for values in described)
+                for line, *text in zip(numbers(part.spectra[rows]), *texts, strict=True):
+                    file.write(f"{cells(text)}{line}\n")
 
 
 def _labelled(data: SpectraSet) -> dict[str, np.ndarray]:
@@ -163,16 +199,14 @@ def _labelled(data: SpectraSet) -> dict[str, np.ndarray]:
     return dict.fromkeys(roles, np.full(len(data), "")) | descriptions(data)
 
 
-def _write_xlsx(data: SpectraSet, path: Path) -> None:
-    described = _labelled(data)
-    start = len(described)
-    if len(data) >= _SHEET_ROWS or start + len(data.wavenumbers) > _SHEET_COLUMNS:
+def _write_xlsx(first: SpectraSet, parts: Parts, count: int, path: Path) -> None:
+    start = len(heads := _labelled(first))
+    if count >= _SHEET_ROWS or start + len(first.wavenumbers) > _SHEET_COLUMNS:
         raise DiffRamanError(
             f"a sheet holds {_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns, "
-            "too few for these spectra: write .parquet, .npz or .csv"
+            "too few for these spectra: write .parquet, .npz, .csv or .tsv"
         )
-    xlsxwriter = require("xlsxwriter", "writing .xlsx")
-    with xlsxwriter.Workbook(path, {"constant_memory": True, "use_zip64": True}) as book:
+    with _workbook(path) as book:
         book.set_custom_property(VERSION_KEY, FORMAT_VERSION)
         sheet = book.add_worksheet("spectra")
         sheet.freeze_panes(1, start)
@@ -187,9 +221,25 @@ def _write_xlsx(data: SpectraSet, path: Path) -> None:
             for column, number in enumerate(numbers.tolist(), start):
                 sheet.write_number(row, column, _AllDigits(number))
 
-        write_row(0, described, data.wavenumbers)
-        for row, spectrum in enumerate(data.spectra):
-            write_row(row + 1, (values[row].item() for values in described.values()), spectrum)
+        write_row(0, heads, first.wavenumbers)
+        rows = (row for p in parts for row in zip(p.spectra, *_labelled(p).values(), strict=True))
+        for row, (spectrum, *cells) in enumerate(rows, 1):
+            write_row(row, (cell.item() for cell in cells), spectrum)
+
+
+@contextmanager
+def _workbook(path: Path) -> Iterator[Any]:
+    """Rows wait on disk until the end. After a failure they are dropped, and not packed first."""
+    xlsxwriter = require("xlsxwriter", "writing .xlsx")
+    with tempfile.TemporaryDirectory() as scratch:
+        options = {"constant_memory": True, "use_zip64": True, "tmpdir": scratch}
+        book = xlsxwriter.Workbook(path, options)
+        try:
+            yield book
+            book.close()
+        finally:
+            for sheet in book.worksheets():
+                sheet.row_data_fh.close()
 
 
 class _AllDigits(float):
