@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -63,7 +63,9 @@ class Run:
 @contextmanager
 def seeded(*keys: int | str) -> Iterator[None]:
     """Make torch's random numbers depend on `keys` alone, and leave the caller's as they were."""
-    with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
+    kind = pick_device().type
+    gpus = range(0 if kind == "cpu" else torch.accelerator.device_count())
+    with torch.random.fork_rng(gpus, device_type=kind):
         torch.manual_seed(_seed(*keys))
         yield
 
@@ -84,7 +86,7 @@ def fit(
     """
     accelerator = run.accelerator or Accelerator()
     rank, ranks = accelerator.process_index, accelerator.num_processes
-    device = accelerator.device if run.device is None else pick_device(run.device)
+    device = _device(run.device, accelerator)
     weights = [weight for weight in objective.to(device).parameters() if weight.requires_grad]
     optimizer = torch.optim.AdamW(
         weights, betas=schedule.betas, weight_decay=schedule.weight_decay, fused=True
@@ -96,19 +98,35 @@ def fit(
         checkpoint = Checkpoint(path, objective, optimizer, data, settings)
         done = checkpoint.restore() if run.resume else 0
 
-    model, stepper = accelerator.prepare(objective.train(), optimizer, device_placement=[False] * 2)
-    data = [tensor.to(device) for tensor in data]
+    # Accelerate shares the gradients. Its own optimiser and precision would follow its device and
+    # not the one asked for, and its optimiser searches the disk for a package at every step.
+    model = objective.train()
+    if ranks > 1:
+        model = accelerator.prepare_model(model, device_placement=False)
+    half = _half_precision(accelerator.mixed_precision, device)
+    precision = torch.autocast(device.type, half) if half else nullcontext()
+    scaler = torch.amp.GradScaler(device.type, enabled=half == torch.float16)
+
+    data, steps = [tensor.to(device) for tensor in data], range(done, schedule.steps)
+    numbers = range(done * ranks + rank, schedule.steps * ranks, ranks)
+    batches = _batches(len(data[0]), schedule.batch_size, numbers, run.seed, device)
     quiet = not (run.progress and accelerator.is_main_process)
     losses: list[Tensor] = []
-    with seeded(), tqdm(desc=stage, initial=done, total=schedule.steps, disable=quiet) as bar:
-        for step in range(done, schedule.steps):
+    with (
+        seeded(),
+        torch.accelerator.device_index(device.index),  # the GPU that `_reseed` reaches
+        tqdm(desc=stage, initial=done, total=schedule.steps, disable=quiet) as bar,
+    ):
+        for step, rows in zip(steps, batches, strict=True):
             _reseed(device, _seed(run.seed, stage, step, rank))
-            rows = _batch(len(data[0]), schedule.batch_size, step * ranks + rank, run.seed)
             optimizer.param_groups[0]["lr"] = schedule.rate(step)
-            loss = model(*(tensor[rows] for tensor in data))
-            accelerator.backward(loss)
-            stepper.step()
-            stepper.zero_grad()
+            with precision:
+                loss = model(*(tensor.index_select(0, rows) for tensor in data)).float()
+            scaler.scale(loss).backward()
+            scaler.step(optimizer)
+            scaler.update()
+            for weight in weights:
+                weight.grad = None
             losses.append(loss.detach())
             bar.update()
 
@@ -132,6 +150,21 @@ def fit(
     objective.cpu().eval()
 
 
+def _device(name: str | None, accelerator: Accelerator) -> torch.device:
+    device = accelerator.device if name is None else pick_device(name)
+    if accelerator.num_processes > 1 and name not in (None, accelerator.device.type):
+        raise DiffRamanError(
+            f"Accelerate gives each process a {accelerator.device.type} device, so {name!r} cannot "
+            "be used. Choose devices with the flags of `accelerate launch`."
+        )
+    return device
+
+
+def _half_precision(name: str, device: torch.device) -> torch.dtype | None:
+    """As in Accelerate, fp16 is for GPUs: most processors only emulate it."""
+    return {"bf16": torch.bfloat16, "fp16": None if device.type == "cpu" else torch.half}.get(name)
+
+
 def _seed(*keys: int | str) -> int:
     return int.from_bytes(
         hashlib.blake2b("/".join(map(str, keys)).encode(), digest_size=7).digest()
@@ -143,6 +176,15 @@ def _reseed(device: torch.device, seed: int) -> None:
     torch.default_generator.manual_seed(seed)
     if device.type != "cpu":
         torch.get_device_module(device).manual_seed(seed)
+
+
+def _batches(
+    count: int, size: int, numbers: range, seed: int, device: torch.device
+) -> Iterator[Tensor]:
+    """A copy to the device waits for it too, so rows travel only as often as the loss does."""
+    for start in range(0, len(numbers), LOG_EVERY):
+        rows = [_batch(count, size, number, seed) for number in numbers[start : start + LOG_EVERY]]
+        yield from torch.cat(rows).to(device).split([len(own) for own in rows])
 
 
 def _batch(count: int, size: int, index: int, seed: int) -> Tensor:
