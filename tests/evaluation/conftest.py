@@ -8,10 +8,9 @@ from difframan.training import FAST
 
 @pytest.fixture(scope="session")
 def quick():
-    """Settings under which every method trains in a moment."""
-    return Settings(
-        folds=2, repeats=1, curve=(), steps=25, synthetic=10, preset=FAST.with_schedule(steps=15)
-    )
+    """Settings under which every method trains in a moment, and in this process."""
+    brief = FAST.with_schedule(steps=15)
+    return Settings(folds=2, repeats=1, curve=(), steps=25, synthetic=10, preset=brief, workers=1)
 
 
 @pytest.fixture(scope="session")

@@ -15,12 +15,16 @@ from ..spectra import SpectraSet
 class SpectrumGenerator(ABC):
     """Learns from real labelled spectra, and makes more. A subclass's fields are its settings."""
 
-    def fit(self, data: SpectraSet, seed: int = 0) -> Self:
-        """Learn from the real rows of `data`. The seed fixes the training and every sample."""
+    def fit(self, data: SpectraSet, seed: int = 0, device: str | None = None) -> Self:
+        """Learn from the real rows of `data`. The seed fixes the training and every sample.
+
+        Networks run on `device`, or else on a GPU if there is one.
+        """
         real = data.real
         if real.labels is None or not len(real):
             raise DiffRamanError("A generator needs real spectra with labels.")
-        self._fit(real.spectra, real.wavenumbers, real.labels, seed)
+        self.seed_, self.device_ = seed, device
+        self._fit(real)
         self.classes_, self.wavenumbers_ = np.unique(real.labels), real.wavenumbers
         return self
 
@@ -43,8 +47,8 @@ class SpectrumGenerator(ABC):
         return {"kind": type(self).__name__, **asdict(self)}
 
     @abstractmethod
-    def _fit(self, spectra: np.ndarray, axis: np.ndarray, labels: np.ndarray, seed: int) -> None:
-        """Train on real spectra."""
+    def _fit(self, real: SpectraSet) -> None:
+        """Train on real, labelled spectra."""
 
     @abstractmethod
     def _sample(self, per_class: int, faithful: bool) -> np.ndarray:

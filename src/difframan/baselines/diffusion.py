@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from ..sampler import DiffRamanSampler
+from ..spectra import SpectraSet
 from ..training.recipes import Recipe, recipe_for
 from .base import SpectrumGenerator
 
@@ -23,12 +24,12 @@ class DiffRaman(SpectrumGenerator):
     def settings(self, count: int) -> dict[str, Any]:
         recipe = recipe_for(self.preset)
         stages = {name: vars(getattr(recipe, name)(count)) for name in ("stage_one", "stage_two")}
-        sampler = DiffRamanSampler().get_params()
-        return {"kind": "DiffRaman", "recipe": vars(recipe) | stages, "sampler": sampler}
+        return {"kind": "DiffRaman", "recipe": vars(recipe) | stages}
 
-    def _fit(self, spectra: np.ndarray, axis: np.ndarray, labels: np.ndarray, seed: int) -> None:
-        sampler = DiffRamanSampler(axis, preset=self.preset, random_state=seed)
-        self.sampler_ = sampler.fit(spectra, labels)
+    def _fit(self, real: SpectraSet) -> None:
+        sampler = DiffRamanSampler(real.wavenumbers, preset=self.preset, random_state=self.seed_)
+        sampler.device = self.device_
+        self.sampler_ = sampler.fit(real.spectra, np.asarray(real.labels), real.groups)
 
     def _sample(self, per_class: int, faithful: bool) -> np.ndarray:
         sampler = self.sampler_

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 import torch
-from accelerate import PartialState
 from torch import Tensor, nn
 
+from ..devices import pick_device
 from ..errors import DiffRamanError
 from ..figures import PAPER_SIDE, PaperCodec
 from ..spectra import SpectraSet
@@ -53,23 +53,23 @@ class FigureGenerator(SpectrumGenerator):
     def _network(self, figures: Tensor, classes: int) -> Any:
         """A module whose `forward(figures, labels)` is the loss, and `draw(labels)` new figures."""
 
-    def _fit(self, spectra: np.ndarray, axis: np.ndarray, labels: np.ndarray, seed: int) -> None:
-        trainable(SpectraSet(spectra, axis, labels))
-        names, classes = np.unique(labels, return_inverse=True)
-        self.codec_, self.seed_ = PaperCodec.fit(spectra, classes), seed
-        pixels = torch.from_numpy(self.codec_.encode(spectra)).float()[:, None]
+    def _fit(self, real: SpectraSet) -> None:
+        trainable(real)
+        names, classes = np.unique(np.asarray(real.labels), return_inverse=True)
+        self.codec_ = PaperCodec.fit(real.spectra, classes)
+        pixels = torch.from_numpy(self.codec_.encode(real.spectra)).float()[:, None]
         self.centre_ = pixels.mean(0)
         self.spread_ = (pixels - self.centre_).std().clamp(min=1e-3)
         figures, stage = (pixels - self.centre_) / self.spread_, type(self).__name__
-        with seeded(seed, stage):
+        with seeded(self.seed_, stage):
             self.network_ = self._network(figures, len(names))
-        data = figures, torch.from_numpy(classes)
-        fit(self.network_, data, self.schedule(len(classes)), Run(seed), stage)
+        data, run = (figures, torch.from_numpy(classes)), Run(self.seed_, device=self.device_)
+        fit(self.network_, data, self.schedule(len(classes)), run, stage)
 
     @torch.no_grad()
     def _sample(self, per_class: int, faithful: bool) -> np.ndarray:
         classes = torch.arange(len(self.classes_)).repeat_interleave(per_class)
-        device = PartialState().device
+        device = pick_device(self.device_)
         with seeded(self.seed_, "sample"):
             network = self.network_.to(device)
             figures = torch.cat(

@@ -11,13 +11,13 @@ from ..errors import DiffRamanError
 from ..figures import label_members
 from ..jitter import EXTRA_DRAWS, jittered
 from ..preprocessing.spikes import noise_level
+from ..spectra import SpectraSet
 from .base import SpectrumGenerator
 
 
 class _Copier(SpectrumGenerator):
-    def _fit(self, spectra: np.ndarray, axis: np.ndarray, labels: np.ndarray, seed: int) -> None:
-        self.spectra_, self.seed_ = spectra, seed
-        self.members_ = label_members(labels)
+    def _fit(self, real: SpectraSet) -> None:
+        self.spectra_, self.members_ = real.spectra, label_members(real.labels)
 
     def _sample(self, per_class: int, faithful: bool) -> np.ndarray:
         rng = np.random.default_rng(self.seed_)

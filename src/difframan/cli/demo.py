@@ -6,13 +6,15 @@ from typing import Any
 
 from ..errors import DiffRamanError
 from .evaluate import print_verdict
-from .options import DATA_HELP, add_data_arguments, load_data
+from .options import DATA_HELP, add_data_arguments, add_device_argument, load_data
 
 SHOTS = 10
 
 
 def register(commands: Any) -> None:
-    parser = commands.add_parser("demo", help="train, generate, plot and evaluate in a few minutes")
+    parser = commands.add_parser(
+        "demo", help="train, generate, plot and evaluate in about a minute"
+    )
     parser.add_argument("dataset", metavar="DATA", nargs="?", default="simulated", help=DATA_HELP)
     parser.add_argument(
         "-o",
@@ -22,6 +24,7 @@ def register(commands: Any) -> None:
         default=Path("out/demo"),
         help="default: %(default)s",
     )
+    add_device_argument(parser)
     add_data_arguments(parser)
     parser.set_defaults(action=demo)
 
@@ -35,6 +38,7 @@ def demo(options: argparse.Namespace) -> None:
     import numpy as np
     import torch
 
+    from ..devices import pick_device
     from ..evaluation import Settings, evaluate
     from ..figures import label_members
     from ..io.writing import check_output
@@ -42,6 +46,7 @@ def demo(options: argparse.Namespace) -> None:
     from ..training import Run, train_pipeline
     from ..training.data import trainable
 
+    brief = Settings(SHOTS, repeats=1, curve=(), steps=200, synthetic=50, device=options.device)
     trainable(data)
     check_output(folder / "synthetic.csv", data.sources)
     rng = np.random.default_rng(0)
@@ -51,7 +56,8 @@ def demo(options: argparse.Namespace) -> None:
 
     with claim(folder, "demo"):
         print(f"Training on {len(few)} {kind} spectra, at most {SHOTS} of each class.")
-        pipeline = train_pipeline(few, run=Run(progress=True))
+        run = Run(progress=True, device=options.device)
+        pipeline = train_pipeline(few, run=run).to(pick_device(options.device))
         pipeline.set_progress_bar_config(disable=True)
         made = pipeline(None, SHOTS, generator=torch.Generator().manual_seed(0))
         sources = {
@@ -66,7 +72,6 @@ def demo(options: argparse.Namespace) -> None:
             f"The model is in {folder / 'model'}, and {folder / 'spectra.png'} shows its spectra."
         )
 
-        brief = Settings(shots=SHOTS, repeats=1, curve=(3,), steps=200, synthetic=50)
         try:
             report = evaluate(data, folder / "report", settings=brief, name=name, log=print)
         except DiffRamanError as error:

@@ -10,25 +10,15 @@ from .generator import add_preset_argument
 from .options import (
     DATA_HELP,
     add_data_arguments,
+    add_device_argument,
     add_preprocessing_arguments,
+    given,
     load_data,
     preprocessing_from,
 )
 
 if TYPE_CHECKING:
     from ..evaluation import Report
-
-_SETTINGS = (
-    "shots",
-    "folds",
-    "repeats",
-    "curve",
-    "network",
-    "steps",
-    "synthetic",
-    "preset",
-    "seed",
-)
 
 
 def register(commands: Any) -> None:
@@ -58,7 +48,9 @@ def register(commands: Any) -> None:
     add("--network", choices=("compact", "sanet", "resnet"), help="default: compact")
     add("--steps", type=int, metavar="N", help="the training steps of every network")
     add("--synthetic", type=int, metavar="N", help="spectra to add per class (default: 200)")
+    add("--workers", type=int, metavar="N", help="processes (default: one for each core, up to 6)")
     add_preset_argument(parser)
+    add_device_argument(parser)
     add_data_arguments(parser)
     add_preprocessing_arguments(parser)
     parser.set_defaults(action=run)
@@ -73,12 +65,11 @@ def run(options: argparse.Namespace) -> None:
 
     from ..evaluation import Settings, evaluate
 
-    given = {name: value for name in _SETTINGS if (value := getattr(options, name)) is not None}
     report = evaluate(
         data,
         options.output,
         test=test,
-        settings=Settings(**given),
+        settings=Settings(**given(options, Settings)),
         preprocessing=preprocessing,
         name=Path(options.dataset).resolve().name,
         log=lambda line: print(line, file=sys.stderr),

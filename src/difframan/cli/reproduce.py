@@ -8,6 +8,7 @@ from typing import Any
 from .options import (
     DATA_HELP,
     add_data_arguments,
+    add_device_argument,
     add_preprocessing_arguments,
     given,
     load_data,
@@ -56,6 +57,7 @@ def register(commands: Any) -> None:
     add("--pixel-channels", type=int, nargs="+", metavar="N", help="the pixel DDPM's widths")
     add("--pixel-epochs", type=int, metavar="N", help="its training (default: 1000)")
     add("--pixel-sampling-steps", type=int, metavar="N", help="its denoising (default: 500)")
+    add_device_argument(parser)
     add_data_arguments(parser)
     add_preprocessing_arguments(parser)
     parser.set_defaults(action=run)

@@ -37,15 +37,14 @@ def without_laser_line(data: SpectraSet) -> SpectraSet:
 
 
 def nearness(train: SpectraSet, made: SpectraSet, held_out: SpectraSet) -> Nearness:
-    real, synthetic, unseen = (shapes(data.spectra) for data in (train, made, held_out))
     names, ids = np.unique(np.asarray(train.labels), return_inverse=True)
     distances, nearest, reference = np.empty(len(made)), np.empty(len(made), int), []
     for name, rows in zip(names, class_members(ids), strict=True):
-        own, asked = real[rows], made.labels == name
+        own, asked = shapes(train.spectra[rows]), made.labels == name
         among = pairwise_distances(own[:_MOST_QUERIES], own)
         unit = max(float(np.median(np.partition(among, 1)[:, 1])), 1e-12)
-        gaps = pairwise_distances(synthetic[asked], own)
+        gaps = pairwise_distances(shapes(made.spectra[asked]), own)
         distances[asked], nearest[asked] = gaps.min(axis=1) / unit, rows[gaps.argmin(axis=1)]
-        if len(others := unseen[held_out.labels == name][:_MOST_QUERIES]):
-            reference.append(pairwise_distances(others, own).min(axis=1) / unit)
+        if len(others := held_out.spectra[held_out.labels == name][:_MOST_QUERIES]):
+            reference.append(pairwise_distances(shapes(others), own).min(axis=1) / unit)
     return Nearness(distances, np.concatenate(reference), nearest)

@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 TOLERANCE = 3e-3  # of a spectrum's standard deviation
 _SKETCH = 12
 _NEIGHBOURS = 8
+_BLOCK_VALUES = 2**18
 
 
 def shapes(spectra: np.ndarray) -> np.ndarray:
@@ -19,19 +20,30 @@ def shapes(spectra: np.ndarray) -> np.ndarray:
 
 def originals(spectra: np.ndarray) -> np.ndarray:
     """For each row, the first row with the same shape, which may be itself."""
-    rows, count = shapes(spectra), len(spectra)
+    count, points = spectra.shape
     # A few random projections find the candidates, without comparing every pair.
-    sketch = rows @ np.random.default_rng(0).normal(0, _SKETCH**-0.5, (rows.shape[1], _SKETCH))
+    directions = np.random.default_rng(0).normal(0, _SKETCH**-0.5, (points, _SKETCH))
+    sketch = np.concatenate([shapes(spectra[rows]) @ directions for rows in _blocks(count, points)])
     near = KDTree(sketch).query(sketch, _NEIGHBOURS, distance_upper_bound=3 * TOLERANCE)[1]
     found = np.argwhere((near < count) & (near != np.arange(count)[:, None]))
-    pairs = np.array([found[:, 0], near[found[:, 0], found[:, 1]]])
-    same = np.array([_same(rows[a], rows[b]) for a, b in pairs.T], bool)
+    pairs = np.unique(np.sort([found[:, 0], near[found[:, 0], found[:, 1]]], axis=0), axis=1)
+    same = np.zeros(pairs.shape[1], bool)
+    for block in _blocks(len(same), points):
+        same[block] = _same(*(shapes(spectra[rows]) for rows in pairs[:, block]))
     links = coo_array((np.ones(same.sum()), tuple(pairs[:, same])), shape=(count, count))
     family = connected_components(links, directed=False)[1]
     return np.unique(family, return_index=True)[1][family]
 
 
-def _same(one: np.ndarray, other: np.ndarray) -> bool:
+def _blocks(count: int, points: int) -> list[slice]:
+    size = max(1, _BLOCK_VALUES // points)
+    return [slice(start, start + size) for start in range(0, count, size)]
+
+
+def _same(ones: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Close is not enough beside a huge laser line or background. Copies share their noise too."""
-    own_noise, unshared = np.median(np.abs(np.diff([one, one - other], 2)), axis=1)
-    return bool(np.linalg.norm(one - other) < TOLERANCE and unshared <= 0.2 * own_noise + 1e-12)
+    gaps = ones - others
+    same = np.linalg.norm(gaps, axis=1) < TOLERANCE
+    own_noise, unshared = np.median(np.abs(np.diff([ones[same], gaps[same]], 2)), axis=2)
+    same[same] = unshared <= 0.2 * own_noise + 1e-12
+    return same

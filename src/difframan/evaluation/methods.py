@@ -1,5 +1,6 @@
 """The ways of naming a spectrum that are compared: a model, and perhaps a generator."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -10,18 +11,21 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
-from ..baselines import DiffRaman, Perturbation, SpectrumGenerator
-from ..baselines.perturbation import Jitter
+from ..baselines import DiffRaman, Jitter, Perturbation, SpectrumGenerator
+from ..devices import pick_device
 from ..errors import DiffRamanError
-from ..figures import balanced_rows
+from ..figures import label_members
 from ..identification import views
 from ..identification.classifier import DiffRamanClassifier
 from ..identification.network import train_network
+from ..pipeline import FOR_TRAINING
 from ..preprocessing import resample
-from ..sampler import DiffRamanSampler
 from ..spectra import SpectraSet
 from ..training.data import trainable
+from ..training.loop import Run
 from .settings import Settings
+
+BATCH_SIZE = 32  # of every network
 
 # From real spectra, synthetic ones and a seed, to something with `predict`.
 Trainer = Callable[[SpectraSet, SpectraSet | None, Settings, int], Any]
@@ -61,7 +65,7 @@ METHODS = (
 def generators(settings: Settings) -> dict[str, SpectrumGenerator]:
     return {
         "perturbation": Perturbation(),
-        "jitter": Jitter(DiffRamanSampler().jitter),
+        "jitter": Jitter(FOR_TRAINING["jitter"]),
         "difframan": DiffRaman(settings.preset),
     }
 
@@ -80,7 +84,8 @@ def train_method(
     trainable(data)
     real, made = data.real, None
     if name := methods[key].generator:
-        made = generators(settings)[name].fit(real, settings.seed).sample(settings.synthetic)
+        generator = generators(settings)[name].fit(real, settings.seed, settings.device)
+        made = generator.sample(settings.synthetic)
     model = MODELS[methods[key].model](real, made, settings, settings.seed)
     return lambda new: model.predict(resample(new.spectra, new.wavenumbers, real.wavenumbers))
 
@@ -112,16 +117,27 @@ def _linear(real: SpectraSet, made: SpectraSet | None, settings: Settings, seed:
 
 
 def _network(real: SpectraSet, made: SpectraSet | None, settings: Settings, seed: int) -> Any:
+    steps, members = settings.steps_for(len(real)), label_members(real.labels)
     # Rare classes are repeated, or generators would get the credit for merely evening them out.
-    even = real[balanced_rows(np.asarray(real.labels))]
-    return train_network(
+    # No class needs more rows than the steps will take of it.
+    each = min(max(map(len, members)), math.ceil(steps * BATCH_SIZE / len(members)))
+    rng = np.random.default_rng(seed)
+    even = real[np.concatenate([np.resize(rng.permutation(rows), each) for rows in members])]
+    network = train_network(
         even.spectra,
         np.asarray(even.labels),
         None if made is None else (made.spectra, np.asarray(made.labels)),
         architecture=settings.network,
-        seed=seed,
-        steps=settings.steps_for(len(real)),
+        run=Run(seed, device=settings.device),
+        steps=steps,
+        batch_size=stream_size(made),
     )
+    return network.to(pick_device(settings.device))
+
+
+def stream_size(made: SpectraSet | None) -> int:
+    """Synthetic spectra fill half of each batch, so that every network does the same work."""
+    return BATCH_SIZE if made is None else BATCH_SIZE // 2
 
 
 def _classifier(real: SpectraSet, made: SpectraSet | None, settings: Settings, seed: int) -> Any:

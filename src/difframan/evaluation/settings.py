@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
 
+from ..devices import pick_device
 from ..errors import DiffRamanError
 from ..identification.network import SCHEDULES, check_architecture
 from ..training.data import MIN_PER_CLASS
 from ..training.recipes import Recipe, recipe_for
 
-_LEAST = {"shots": MIN_PER_CLASS, "folds": 2, "repeats": 1, "steps": 1, "synthetic": 1, "seed": 0}
+_LEAST = {"shots": MIN_PER_CLASS, "folds": 2, "seed": 0}
+_LEAST |= dict.fromkeys(("repeats", "steps", "synthetic", "workers"), 1)
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Settings:
         synthetic: How many spectra a generator adds to each class.
         preset: DiffRaman's: "fast", "paper" or a `Recipe`.
         seed: Fixes the splits and all training.
+        device: Where networks run, such as "cpu" or "cuda:1". None takes a GPU if there is one.
+        workers: How many processes share the work. None takes one for each core, within limits.
     """
 
     shots: int | None = None
@@ -38,10 +42,13 @@ class Settings:
     synthetic: int = 200
     preset: str | Recipe = "fast"
     seed: int = 0
+    device: str | None = None
+    workers: int | None = None
 
     def __post_init__(self) -> None:
         check_architecture(self.network)
         recipe_for(self.preset)
+        pick_device(self.device)
         counts = [(name, getattr(self, name), least) for name, least in _LEAST.items()]
         counts += [("each size of curve", size, MIN_PER_CLASS) for size in self.curve or ()]
         for name, value, least in counts:

@@ -17,6 +17,7 @@ from .duplicates import shapes
 
 _SHIFT = "Raman shift (cm⁻¹)"
 _MOST_DOTS = 30  # per class and kind
+_MOST_FITTED = 2000  # plenty for two components
 
 
 def ranges(real: SpectraSet, made: SpectraSet, classes: Sequence[str]) -> Figure:
@@ -60,16 +61,16 @@ def pca_map(
     real: SpectraSet, held_out: SpectraSet, made: SpectraSet, classes: Sequence[str]
 ) -> Figure:
     """The three kinds of spectra, on the two main components of the real training spectra."""
-    pca = PCA(2, random_state=0).fit(shapes(real.spectra))
+    pca = PCA(2, random_state=0).fit(shapes(real.spectra[:_MOST_FITTED]))
     first, second = (f"{share:.0%} of the variance" for share in pca.explained_variance_ratio_)
     figure = Figure((WIDTH, 4.2))
     panels = figure.subplots(1, 3, sharex=True, sharey=True)
     colours = colormaps["tab10"](range(len(classes)))
     kinds = {"Real (training)": real, "Synthetic": made, "Real (held out)": held_out}
     for axes, (title, data) in zip(panels, kinds.items(), strict=True):
-        places = pca.transform(shapes(data.spectra))
         for name, colour in zip(classes, colours, strict=True):
-            dots = places[data.labels == name][:_MOST_DOTS]
+            rows = np.flatnonzero(data.labels == name)[:_MOST_DOTS]
+            dots = (shapes(data.spectra[rows]) - pca.mean_) @ pca.components_.T
             axes.scatter(*dots.T, s=18, color=colour, alpha=0.8, linewidths=0)
         axes.set(title=title, xticklabels=[], yticklabels=[])
         axes.tick_params(length=0)
@@ -86,9 +87,9 @@ def closest_pairs(real: SpectraSet, made: SpectraSet, nearness: Nearness) -> Fig
     """The three synthetic spectra most like a training spectrum, and all the distances."""
     figure = Figure((WIDTH, 5.2))
     grid = figure.add_gridspec(3, 2, width_ratios=(5, 2))
-    pairs = shapes(real.spectra)[nearness.nearest], shapes(made.spectra)
     for place, row in enumerate(np.argsort(nearness.synthetic)[:3]):
-        axes, (original, copy) = figure.add_subplot(grid[place, 0]), (side[row] for side in pairs)
+        axes = figure.add_subplot(grid[place, 0])
+        original, copy = shapes(np.stack([real.spectra[nearness.nearest[row]], made.spectra[row]]))
         gap = copy - original
         below = min(original.min(), copy.min()) - gap.max()
         for line, colour in ((original, REAL), (copy, SYNTHETIC), (gap + below, GREY)):

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,8 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from ..files import atomic_file
+
+_LIBRARIES = ("diffusers", "numpy", "scikit-learn", "scipy", "torch")
 
 
 def recall(folder: Path, key: str) -> dict[str, np.ndarray]:
@@ -29,7 +33,15 @@ def digest(*parts: Any) -> str:
     hasher = hashlib.blake2b(digest_size=16)
     for part in parts:
         if isinstance(part, np.ndarray):
-            hasher.update(repr((part.dtype.str, part.shape)).encode() + part.tobytes())
+            hasher.update(repr((part.dtype.str, part.shape)).encode())
+            hasher.update(np.ascontiguousarray(part).data)
         else:
             hasher.update(json.dumps(part, sort_keys=True, default=repr).encode())
     return hasher.hexdigest()
+
+
+@cache
+def code_digest(package: Path = Path(__file__).parents[1]) -> str:
+    """Changes with any line of the package, and with the version of a library that computes."""
+    files = sorted(package.rglob("*.py"))
+    return digest([file.read_text("utf-8") for file in files], list(map(version, _LIBRARIES)))

@@ -49,6 +49,7 @@ class Design:
         pixel_epochs, pixel_sampling_steps: Its training, and its denoising steps.
         quick: Shrink every model and split until the results mean nothing, to check that all runs.
         seed: Fixes the splits and all training.
+        device: Where networks run, such as "cpu" or "cuda:1". None takes a GPU if there is one.
     """
 
     only: Sequence[str] = ()
@@ -65,6 +66,7 @@ class Design:
     pixel_sampling_steps: int = 500
     quick: bool = False
     seed: int = 0
+    device: str | None = None
 
     def __post_init__(self) -> None:
         for name in ("only", "methods", "real"):
@@ -103,4 +105,5 @@ class Design:
             network=self.network or ("compact" if self.quick else "sanet"),
             steps=2 if self.quick and self.steps is None else self.steps,
             seed=self.seed,
+            device=self.device,
         )

@@ -11,17 +11,17 @@ from typing import Any
 import numpy as np
 from sklearn.decomposition import PCA
 
-from ... import __version__
-from ...identification.classifier import DiffRamanClassifier
-from ...identification.network import SCHEDULES, DiagnosticNetwork
+from ...devices import pick_device
+from ...identification.network import DiagnosticNetwork
 from ...labels import class_ids
 from ...spectra import SpectraSet
-from ..methods import MODELS
-from ..store import digest, keep, recall
+from ...training.loop import Run
+from ..methods import BATCH_SIZE, MODELS
+from ..store import code_digest, digest, keep, recall
 from ..study import Study
 from .design import METHODS, RATIO, Design
 from .generators import generator_for, rough_seconds, weight_bytes
-from .protocols import BATCH_SIZE, PATIENCE, as_in_the_paper, with_validation
+from .protocols import as_in_the_paper, with_validation
 from .tasks import tasks_for
 from .trials import Trials
 
@@ -60,7 +60,7 @@ def title(method: str) -> str:
 class Lab:
     """The cells of one design on one data set.
 
-    A cell's key is a hash of its spectra, seed and settings, so other data or settings can only
+    A cell's key is a hash of its spectra, seed, settings and code, so that any change can only
     miss it, and designs that overlap share their work.
     """
 
@@ -117,7 +117,7 @@ class Lab:
         generator: Any = generator_for(cell.method, self.design)
         results: dict[str, Any] = {}
         with _timed(results, "training"):
-            generator.fit(self.real(cell), self.trials.splits[cell.trial].seed)
+            generator.fit(self.real(cell), self.trials.splits[cell.trial].seed, self.design.device)
         with _timed(results, "sampling"):
             results["faithful"] = generator.sample(RATIO * cell.shots, faithful=True).spectra
             if cell.method == "fast":  # the paper's methods train on their plain output
@@ -133,9 +133,11 @@ class Lab:
                 model = MODELS[cell.method](real, None, self.settings, split.seed)
             else:
                 train = as_in_the_paper if cell.protocol == "paper" else with_validation
-                options = {"architecture": self.settings.network, "seed": split.seed}
+                run = Run(split.seed, device=self.design.device)
+                options = {"architecture": self.settings.network, "run": run}
                 model, stopping = train(real, made, judge, self._length(cell), **options)
                 results |= {"steps": stopping.steps, "best_step": stopping.best_step}
+                model.to(pick_device(self.design.device))
         order = class_ids(model.classes_, self.study.classes).argsort()
         results["chances"] = model.predict_proba(test)[:, order]
         if cell.method not in WITHOUT_NETWORK:
@@ -162,17 +164,14 @@ class Lab:
         sets: list[SpectraSet | None] = [self.real(cell)]
         if generator and not cell.protocol:
             settings: Any = generator.settings(self.count(cell.shots))
-            if cell.method != "fast":
-                settings.pop("sampler", None)  # it has no say in faithful spectra
         elif cell.method in WITHOUT_NETWORK:
             sets.append(self.study[split.test])
-            settings = cell.method, DiffRamanClassifier().get_params()
+            settings = cell.method
         else:
             sets = [*self._inputs(cell), self.study[split.test]]
-            network = self.settings.network
-            settings = cell.protocol, network, SCHEDULES[network], self._length(cell), PATIENCE
-        arrays = [array for data in sets if data for array in (data.spectra, data.labels)]
-        return digest(__version__, split.seed, settings, self.study.wavenumbers, *arrays)
+            settings = cell.protocol, self.settings.network, self._length(cell)
+        arrays = [a for data in sets if data for a in (data.spectra, data.labels, data.groups)]
+        return digest(code_digest(), split.seed, settings, self.study.wavenumbers, *arrays)
 
 
 @contextmanager
@@ -187,6 +186,6 @@ def _feature_map(network: DiagnosticNetwork, spectra: np.ndarray) -> np.ndarray:
     """What the last layer sees of each spectrum, on its two main components (Figure 10)."""
     features = []
     last: Any = list(network.body.children())[-1]
-    with last.register_forward_pre_hook(lambda _, inputs: features.append(inputs[0].numpy())):
+    with last.register_forward_pre_hook(lambda _, inputs: features.append(inputs[0].cpu())):
         network.decision_function(spectra)
     return PCA(2, random_state=0).fit_transform(np.concatenate(features))

@@ -10,8 +10,8 @@ from sklearn.metrics import log_loss
 
 from ...identification.network import DiagnosticNetwork, train_network
 from ...spectra import SpectraSet
+from ..methods import BATCH_SIZE, stream_size
 
-BATCH_SIZE = 32
 PATIENCE = 10  # epochs, from the paper's section 3.2
 CHECKS = 20
 
@@ -51,17 +51,14 @@ Trained = tuple[DiagnosticNetwork, EarlyStopping]
 def with_validation(
     real: SpectraSet, made: SpectraSet | None, validation: SpectraSet, steps: int, **options: Any
 ) -> Trained:
-    """Every method gets `steps` steps of one batch size, and keeps its best weights.
-
-    Where there are synthetic spectra, they fill half of each batch.
-    """
+    """Every method gets `steps` steps of one batch size, and keeps its best weights."""
     return _train(
         EarlyStopping(validation, range(steps, 0, -math.ceil(steps / CHECKS))),
         real.spectra,
         real.labels,
         None if made is None else (made.spectra, made.labels),
         steps=steps,
-        batch_size=BATCH_SIZE if made is None else BATCH_SIZE // 2,
+        batch_size=stream_size(made),
         **options,
     )
 
