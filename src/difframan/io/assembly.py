@@ -23,9 +23,7 @@ def tidy(block: Block, options: ReadOptions) -> None:
     block.axis = to_shifts(block, options)
     if not (block.axis[1:] > block.axis[:-1]).all():
         _sort(block)
-    with np.errstate(over="ignore", invalid="ignore"):
-        complete = np.isfinite(block.spectra.sum())
-    if not complete:
+    if not np.isfinite(block.spectra.sum()):
         _drop_empty(block)
         if len(block.spectra):
             _fill_gaps(block, options)

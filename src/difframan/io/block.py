@@ -32,6 +32,7 @@ class Block:
 
     def describe(self, name: str, value: str) -> None:
         """Say the same of every spectrum."""
+        check_text_size(len(value), len(self.spectra))
         self.columns[name] = np.array([value] * len(self.spectra), dtype=str)
 
 
@@ -62,7 +63,19 @@ def blaming(origin: str) -> Iterator[None]:
     try:
         yield
     except DiffRamanError as error:
-        raise type(error)(f"{origin}: {error}") from None
+        reason = str(error)
+        if len(reason) > 800:  # it quotes a cell, which may be of any length
+            reason = f"{reason[:300]} ... {reason[-300:]}"
+        raise type(error)(f"{origin}: {reason}") from None
+
+
+def check_text_size(longest: int, count: int) -> None:
+    """NumPy gives each text the room of the longest, so one runaway cell could take gigabytes."""
+    if longest > 1000 and longest * count > 2**25:
+        raise DiffRamanError(
+            f"a cell of {longest:,} characters is too long to describe a spectrum: "
+            "look for a stray quotation mark"
+        )
 
 
 def some(names: Sequence[object], most: int = 5) -> str:

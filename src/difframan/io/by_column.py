@@ -1,7 +1,6 @@
 """Tables whose axis runs down a column: one spectrum, a column per spectrum, or long form."""
 
 import re
-from itertools import pairwise
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from .axes import (
     looks_like_axis,
     same_axis_in_nm,
 )
-from .block import Block, counted, infrared, some
+from .block import Block, check_text_size, counted, infrared, some
 from .long_form import split_spectra
 from .notes import apply_notes
 from .regions import Region, find_regions
@@ -97,13 +96,11 @@ class _Table:
 
     def blocks(self) -> list[Block]:
         axes, other_axes = self._axes()
-        rest = [column for column in self.numeric if column not in axes + other_axes]
+        rest = sorted(set(self.numeric) - {*axes, *other_axes})
         if len(axes) == 1:
             shares = [rest]
         else:  # x, y, x, y: each axis owns the columns up to the next
-            shares = [
-                [c for c in rest if a < c < b] for a, b in pairwise([*axes, len(self.values)])
-            ]
+            shares = [share.tolist() for share in np.split(rest, np.searchsorted(rest, axes))[1:]]
         blocks = [b for pair in zip(axes, shares, strict=True) for b in self._read(*pair)]
         blocks[0].notices += self.notices
         return blocks
@@ -203,14 +200,10 @@ class _Table:
 
     def _check_line_above(self, axis: int, columns: list[int]) -> None:
         """A first line with a slip in it would pass for a header or a remark."""
-        above = self.rows[0] - 1
-        whole = (
-            above >= 0
-            and self.sheet.widths[above] > columns[-1]
-            and self.sheet.widths[above] > axis
-        )
-        if whole and continues(self.sheet.row(above)[axis], self.values[axis][:2]):
-            self.sheet.check_numbers(self.rows[:1] - 1, [axis, *columns])
+        above = self.rows[:1] - 1
+        whole = above[0] >= 0 and self.sheet.widths[above[0]] > max(axis, columns[-1])
+        if whole and continues(self.sheet.column(axis, above)[0], self.values[axis][:2]):
+            self.sheet.check_numbers(above, [axis, *columns])
 
     def _intensities(self, columns: list[int], placed: np.ndarray) -> tuple[list[int], list[int]]:
         """The columns that are spectra, and those that describe them, such as a concentration."""
@@ -278,6 +271,7 @@ class _Table:
             self.region.header, key=lambda cells: not vocabulary.axis_unit(cells[axis])
         ):
             texts = [cells[column] if column < len(cells) else "" for column in measured]
+            check_text_size(max(map(len, texts)), len(texts))
             role = vocabulary.find_name([cells[axis]], vocabulary.LABELS + vocabulary.REPLICATES)
             generic = all(_GENERIC.search(plain(text)) for text in texts) and len(set(texts)) == 1
             if role:

@@ -32,7 +32,8 @@ def find_axis_row(sheet: Sheet) -> tuple[int, np.ndarray] | None:
     above = [row for row in range(max(first - 3, 0), first) if sheet.words[row].sum() > 2]
     for row in above:
         shifts = _named_shifts(sheet.row(row), sheet.numbers.shape[1])
-        if np.count_nonzero(~np.isnan(shifts)) > counts.max() / 2:
+        # Distinct ones, as the heading cm-1 over each of several columns is no row of shifts.
+        if len(np.unique(shifts[~np.isnan(shifts)])) > counts.max() / 2:
             return row, shifts
     shifts = sheet.numbers[first]
     values = shifts[~np.isnan(shifts)]
@@ -214,9 +215,9 @@ def _spectrum_rows(
     end = len(rows)
     while end > 2 and vocabulary.SUMMARY.fullmatch(vocabulary.plain(names[end - 1])):
         end -= 1
-    for index in range(end, len(rows)):
-        above = sheet.numbers[rows[:end][keep[:end] & measured[:end]]].take(columns, axis=1)
-        keep[index] &= not _summarises(sheet.numbers[rows[index], columns], above)
+    if end < len(rows):
+        above = rows[:end][keep[:end] & measured[:end]]
+        keep[end:] &= ~_summarise(*(sheet.numbers[np.ix_(r, columns)] for r in (rows[end:], above)))
     if (passed := rows[~keep]).size:
         block.notices.append(
             f"passed over lines that hold no spectrum: {some((passed + 1).tolist())}"
@@ -224,16 +225,18 @@ def _spectrum_rows(
     return rows[keep]
 
 
-def _summarises(row: np.ndarray, above: np.ndarray) -> bool:
+def _summarise(rows: np.ndarray, above: np.ndarray) -> np.ndarray:
     """A name proves nothing, as a strain may be called SD. The numbers must agree, to rounding."""
-    if len(above) < 2 or (above == row).all(axis=1).any():
-        return False
-    summaries = [
-        above.sum(0),
-        above.mean(0),
-        np.median(above, 0),
-        above.std(0),
-        above.std(0, ddof=1),
-    ]
-    close = np.isclose(summaries, row, rtol=0.02, atol=0.005 * np.nanmax(np.abs(row), initial=0))
-    return bool((close.mean(axis=1) > 0.9).any())
+    if len(above) < 2:
+        return np.zeros(len(rows), bool)
+    summaries = np.array(
+        [above.sum(0), above.mean(0), np.median(above, 0), above.std(0), above.std(0, ddof=1)]
+    )
+    spectra = {row.tobytes() for row in above}
+
+    def is_summary(row: np.ndarray) -> bool:
+        rounding = 0.005 * np.nanmax(np.abs(row), initial=0)
+        close = np.isclose(summaries, row, rtol=0.02, atol=rounding)
+        return bool((close.mean(axis=1) > 0.9).any()) and row.tobytes() not in spectra
+
+    return np.array([is_summary(row) for row in rows])

@@ -3,7 +3,7 @@
 import re
 
 # A formula's first character unless a plain number follows, or space that reading would strip.
-_FRAGILE = re.compile(r"'*(?:[=@\s]|[+-](?![0-9]*\.?[0-9]*\Z)|.*\s\Z)", re.DOTALL)
+_FRAGILE = re.compile(r"'*+(?:[=@\s]|[+-](?![0-9]*+\.?[0-9]*\Z)|.*\s\Z)", re.DOTALL)
 
 
 def escape(text: str) -> str:

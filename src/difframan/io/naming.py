@@ -11,7 +11,7 @@ import numpy as np
 from ..errors import DiffRamanError
 from ..spectra import as_text
 from . import vocabulary
-from .block import Block, blaming, counted, some
+from .block import Block, blaming, check_text_size, counted, some
 from .delimited import read_utf8
 from .formats import WORKBOOKS
 from .options import ReadOptions
@@ -73,6 +73,7 @@ def merged_columns(blocks: list[Block]) -> Columns:
     columns: Columns = {}
     for name in dict.fromkeys(name for block in blocks for name in block.columns):
         parts = [block.columns.get(name, np.full(len(block.spectra), "")) for block in blocks]
+        check_text_size(max(part.itemsize for part in parts) // 4, sum(map(len, parts)))
         numeric = all(part.dtype.kind in "biuf" for part in parts)
         columns[name] = np.concatenate(parts if numeric else [as_text(part) for part in parts])
     return columns

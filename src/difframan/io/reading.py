@@ -50,6 +50,7 @@ def read_spectra(source: Any, **options: Any) -> SpectraSet:
     return data
 
 
+@np.errstate(over="ignore", invalid="ignore")  # a cell may hold 1e308; the result is checked
 def load(source: Any, options: ReadOptions) -> SpectraSet:
     """`read_spectra`, leaving it to the caller to show the notices."""
     helpers = [options.wavenumbers, options.sample_sheet]

@@ -92,13 +92,9 @@ def _check_neighbours(sheet: Sheet, rows: np.ndarray, numeric: np.ndarray, width
     """Lines of numbers in an unknown form, such as (12.5), must not pass for a header or footer."""
     for near, far in ((rows[0] - 1, rows[0] - 2), (rows[-1] + 1, rows[-1] + 2)):
         if 0 <= far < len(sheet.widths) and sheet.widths[near] == sheet.widths[far] == width:
-            cells = [
-                sheet.row(row)[column]
-                for row in (near, far)
-                for column in numeric
-                if column < width
-            ]
-            if all(re.fullmatch(r"[\W\d]*\d[\W\d]*", cell) for cell in cells):
+            lines = sheet.row(near), sheet.row(far)
+            cells = (line[column] for line in lines for column in numeric[numeric < width])
+            if all(re.fullmatch(r"\W*\d[\W\d]*", cell) for cell in cells):
                 sheet.check_numbers(np.array([near]), numeric)
 
 
@@ -109,7 +105,7 @@ def _goes_on(sheet: Sheet, before: np.ndarray, after: np.ndarray) -> bool:
 
 
 def _is_total(sheet: Sheet, row: int, before: int) -> bool:
-    name = next(filter(None, sheet.row(row)))
+    name = next(filter(None, sheet.row(row)), "")
     return bool(vocabulary.SUMMARY.fullmatch(vocabulary.plain(name))) and name not in sheet.row(
         before
     )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ import pyarrow as pa
 
 from ..errors import DiffRamanError
 from ..spectra import MAX_VALUES, as_text
+from .block import check_text_size
 from .cells import parse
 from .delimited import Cells, split
 from .escaping import unescape
@@ -45,10 +47,14 @@ class Sheet:
     def lines(self, rows: Sequence[int] | np.ndarray) -> str:
         return "\n".join(" ".join(self.row(row)) for row in rows)
 
+    @cached_property
+    def _worded(self) -> np.ndarray:
+        return self.words.any(axis=0)
+
     def check_numbers(self, rows: np.ndarray, columns: Sequence[int] | np.ndarray) -> None:
         """Refuse a word where a number belongs."""
         # Most columns hold no word at all, and need no closer look.
-        columns = np.asarray(columns, int)[np.take(self.words.any(axis=0), columns)]
+        columns = np.asarray(columns, int)[np.take(self._worded, columns)]
         if (words := self.words[np.ix_(rows, columns)]).any():
             row, column = np.argwhere(words)[0]
             cell = self.row(rows[row])[columns[column]]
@@ -141,7 +147,9 @@ def _from_cells(
         coded = cells.take(starts[chosen[present]] + index).dictionary_encode()
         codes = np.full(len(chosen), -1)
         codes[present] = coded.indices.to_numpy()
-        return np.array([*map(clean, coded.dictionary.to_pylist()), ""])[codes]
+        texts = [*map(clean, coded.dictionary.to_pylist()), ""]
+        check_text_size(max(map(len, texts)), len(chosen))
+        return np.array(texts)[codes]
 
     numbers, words = parse(cells, decimal)
     return Sheet(grid(numbers, np.nan), grid(words, False), widths, row, column)

@@ -30,7 +30,7 @@ LABELS = ("label", "class", "target", "category", "class name", "class label", "
 REPLICATES = ("replicate", "biological replicate", "bio rep", "rep", "group", "batch")
 
 _LASER = re.compile(
-    r"(?:laser|excitation)[ _]?(?:wave ?length|line)?[ _(\[]*(?:nm)?[)\]]?[\s=:,;]+"
+    r"(?:laser|excitation)[ _]?(?:wave ?length|line)?[ _(\[]{0,9}(?:nm)?[)\]]?[\s=:,;]+"
     r"(\d{3,4}(?:[.,]\d+)?)(?!\d| ?mw)"
 )
 _AXIS_UNIT = re.compile(r"(?:x[ -]?axis ?(?:units?|mode)|xdatakind|x ?units?|axisunit\[1\])\W+(.*)")
