@@ -1,32 +1,45 @@
 """Model folders to and from the Hugging Face Hub."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from huggingface_hub import HfApi, snapshot_download
+from huggingface_hub.errors import HfHubHTTPError
 from huggingface_hub.utils import httpx
+from safetensors import safe_open
+from tqdm import tqdm
 
+from .damage import refusing_damage
 from .errors import DiffRamanError
-from .storage import MANIFEST, PathLike, read_manifest
+from .storage import MANIFEST, PathLike, read_json, read_manifest
 
+CONFIG, WEIGHTS = "config.json", "diffusion_pytorch_model.safetensors"
 # All that a model is made of. Spectra, logs and reports kept beside it never leave the machine.
-MODEL_FILES = [
-    MANIFEST,
-    "README.md",
-    "card.png",
-    "model_index.json",
-    "scheduler/scheduler_config.json",
-    "model.safetensors",
-    *(
-        folder + name
-        for folder in ("", "vqvae/", "unet/")
-        for name in ("config.json", "diffusion_pytorch_model.safetensors")
-    ),
-]
+MODEL_FILES = {
+    "pipeline": [
+        "model_index.json",
+        "scheduler/scheduler_config.json",
+        *(f"{part}/{name}" for part in ("vqvae", "unet") for name in (CONFIG, WEIGHTS)),
+    ],
+    "vqvae": [CONFIG, WEIGHTS],
+    "classifier": [CONFIG, "model.safetensors"],
+}
+CARD = ["README.md", "card.png"]
 # A folder for each model that comes with the package.
 SHIPPED = Path(__file__).with_name("shipped")
+
+_REPO_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+_NETWORKS = ("RamanVQModel", "RamanUNet2DModel")
+_ADVICE = {
+    401: "check the name, and log in with `hf auth login`",
+    403: "your token lacks the right to do this",
+    404: "there is no such repo or revision, or it is private",
+    429: "there were too many requests, so try again in a few minutes",
+}
 
 
 def locate(source: PathLike, **options: Any) -> Path:
@@ -41,11 +54,26 @@ def locate(source: PathLike, **options: Any) -> Path:
     if source in shipped:
         return SHIPPED / source
     # `out/typo` looks like a repo, but with `out` at hand it is a path, and stays private.
-    if not isinstance(source, str) or len(path.parts) != 2 or path.parent.exists():
+    if not isinstance(source, str) or not _REPO_ID.fullmatch(source) or path.parent.exists():
         offer = f" difframan comes with: {', '.join(shipped)}." if shipped else ""
         raise DiffRamanError(f"There is no model folder at {source}.{offer}")
-    with _explained(f"{source} is no folder here, and could not be fetched from the Hub"):
-        return Path(snapshot_download(source, allow_patterns=MODEL_FILES, **options))
+
+    # The small files first, so that another kind of repo is refused before its gigabytes come.
+    quiet = {"tqdm_class": partial(tqdm, disable=True)}
+    folder = download(source, allow_patterns=[MANIFEST, CONFIG], **options | quiet)
+    if (folder / MANIFEST).exists():
+        files = MODEL_FILES[read_manifest(folder, *MODEL_FILES)["kind"]]
+    elif (folder / CONFIG).exists() and read_json(folder / CONFIG).get("_class_name") in _NETWORKS:
+        files = [WEIGHTS]  # one network, pushed on its own
+    else:
+        raise DiffRamanError(f"The Hub repo {source} holds no difframan model.")
+    return download(source, allow_patterns=files + CARD, **options)
+
+
+def download(repo_id: str, **options: Any) -> Path:
+    """The cached copy of a repo. It holds every file asked for, or there is an error."""
+    with _explained(f"{repo_id} is no file or folder here, and could not be fetched from the Hub"):
+        return Path(snapshot_download(repo_id, **options))
 
 
 def push(
@@ -60,12 +88,19 @@ def push(
 
     `options` are those of `upload_folder`: commit_message, revision, create_pr, ...
     """
-    read_manifest(Path(folder))
+    folder = Path(folder).expanduser()
+    files = MODEL_FILES[read_manifest(folder, *MODEL_FILES)["kind"]]
+    for name in files:  # a part of this model would be mixed with the repo's earlier one
+        if name.endswith(".json"):
+            read_json(folder / name)
+        else:
+            with refusing_damage(str(folder / name)):
+                safe_open(folder / name, "numpy")
     repo_id = prepare_repo(repo_id, private=private, token=token)
     api = HfApi(token=token)
     with _explained(f"{folder} is saved, but could not be pushed to {repo_id}"):
         api.upload_folder(
-            repo_id=repo_id, folder_path=Path(folder), allow_patterns=MODEL_FILES, **options
+            repo_id=repo_id, folder_path=folder, allow_patterns=[MANIFEST, *CARD, *files], **options
         )
     return f"{api.endpoint}/{repo_id}"
 
@@ -88,5 +123,17 @@ def prepare_repo(repo_id: str, *, private: bool | None = True, token: str | None
 def _explained(failure: str) -> Iterator[None]:
     try:
         yield
-    except (httpx.HTTPError, OSError) as error:
-        raise DiffRamanError(f"{failure}: {' '.join(str(error).split())}") from error
+    # A failed upload of weights is a RuntimeError, and a proxy's page for JSON a ValueError.
+    except (httpx.HTTPError, OSError, RuntimeError, ValueError) as error:
+        raise DiffRamanError(f"{failure}: {_reason(error)}") from error
+
+
+def _reason(error: BaseException) -> str:
+    for cause in (error, error.__cause__):
+        if isinstance(cause, HfHubHTTPError):
+            status = cause.response.status_code
+            advice = "try again later" if status >= 500 else _ADVICE.get(status)
+            return f"the Hub answered {status}; {advice or cause.server_message}."
+        if isinstance(cause, httpx.TransportError):
+            return f"the connection failed ({cause}); check it, and try again."
+    return f"{' '.join(str(error).split()):.400}"

@@ -10,10 +10,13 @@ from diffusers import DiffusionPipeline
 
 from . import hub
 from .cards import write_generator_card
+from .damage import check_arguments, check_types, refusing_damage
 from .errors import DiffRamanError
+from .figures import PaperCodec, codec_from_config
 from .models import RamanUNet2DModel, RamanVQModel
+from .preprocessing import Preprocessing
 from .scheduling import check_schedule, ddpm
-from .storage import MANIFEST, PathLike, read_json, read_manifest, saving
+from .storage import MANIFEST, PathLike, loading, read_json, read_manifest, saving
 
 
 class StoredPipeline(DiffusionPipeline):
@@ -42,15 +45,18 @@ class StoredPipeline(DiffusionPipeline):
         `hub_options`: revision, token, cache_dir, local_files_only, force_download.
         """
         folder = hub.locate(pretrained_model_name_or_path, **hub_options)
-        read_manifest(folder, "pipeline")
-        index = read_json(folder / "model_index.json")
-        return cls(
-            vqvae or RamanVQModel.from_pretrained(folder / "vqvae"),
-            unet or RamanUNet2DModel.from_pretrained(folder / "unet", dtype=dtype or torch_dtype),
-            scheduler or ddpm(read_json(folder / "scheduler" / "scheduler_config.json")),
-            index.get("inference_steps"),
-            index.get("training"),
-        )
+        with loading(folder, "pipeline"):
+            index = read_json(folder / "model_index.json")
+            schedule = read_json(folder / "scheduler" / "scheduler_config.json")
+            vqvae = vqvae or load_vqvae(folder)
+            unet = unet or RamanUNet2DModel.from_pretrained(
+                folder / "unet", dtype=dtype or torch_dtype
+            )
+        with refusing_damage(f"The model in {folder}"):
+            settings = {name: index.get(name) for name in ("inference_steps", "training")}
+            check_arguments(cls.__init__, settings)
+            check_types(schedule, num_train_timesteps=int, beta_start=float, beta_end=float)
+        return cls(vqvae, unet, scheduler or ddpm(schedule), **settings)
 
     def save_pretrained(
         self,
@@ -100,6 +106,30 @@ class StageOne:
 def load_vqvae(source: PathLike) -> RamanVQModel:
     """Stage one, from where it was saved on its own or as part of a pipeline."""
     folder = hub.locate(source)
-    if (folder / MANIFEST).exists() and read_manifest(folder)["kind"] == "pipeline":
-        folder /= "vqvae"
-    return RamanVQModel.from_pretrained(folder)
+    if (folder / MANIFEST).exists():
+        kind = read_manifest(folder, "pipeline", "vqvae")["kind"]
+        folder = folder / "vqvae" if kind == "pipeline" else folder
+    vqvae = RamanVQModel.from_pretrained(folder)
+    with refusing_damage(f"The model in {folder}"):
+        _check_domain(vqvae.config.domain or {}, vqvae.config.num_class_embeds)
+    return vqvae
+
+
+def _check_domain(domain: dict[str, Any], classes: int) -> None:
+    """The part of a config that no weight's shape bears out."""
+    check_types(domain, labels=list[str], counts=list[int], wavenumbers=list[float], codec=dict)
+    labels, axis = domain["labels"], domain["wavenumbers"]
+    if not len(set(labels)) == len(labels) == len(domain["counts"]) == classes:
+        raise ValueError(f"its {classes} classes need a distinct label and a count each")
+    Preprocessing.from_config(domain["preprocessing"]).onto(axis)
+    codec = codec_from_config(domain["codec"])
+    check_arguments(type(codec), vars(codec))
+    if codec.points != len(axis):
+        raise ValueError(f"its codec is not one for {len(axis)} wavenumbers")
+    if isinstance(codec, PaperCodec):
+        sizes = {len(pair) for pairs in codec.ranges for pair in pairs}
+        sound = sizes == {2} and len(codec.ranges) == classes and all(codec.ranges)
+    else:
+        sound = codec.low < codec.high and (codec.knee is None or codec.knee > 0)
+    if not sound:
+        raise ValueError("its codec has no valid range of intensities")

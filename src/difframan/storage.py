@@ -4,28 +4,35 @@ import json
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from .errors import DiffRamanError
+from .files import writing_to
 
 FORMAT_VERSION = 1
 MANIFEST = "difframan.json"
 # Checkpoints, the lock and unfinished saves. Never pushed, and gone after a clean run.
 WORK = ".difframan"
 LOGS = "logs"
+MAX_JSON_BYTES = 64 * 2**20
+_LITTER = {"Thumbs.db", "desktop.ini"}  # which Windows leaves in folders, unseen
 
 PathLike = str | os.PathLike[str]
 
 
 def read_json(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        raise DiffRamanError(f"{path} is missing, so the model is damaged.")
     try:
+        if path.stat().st_size > MAX_JSON_BYTES:
+            raise ValueError(f"it passes the limit of {MAX_JSON_BYTES >> 20} MiB")
         content = json.loads(path.read_bytes())
-    except (OSError, ValueError) as error:
-        raise DiffRamanError(f"{path} is missing or damaged: {error}") from error
+    except (ValueError, RecursionError) as error:
+        raise DiffRamanError(f"{path} is damaged: {error}") from error
     if not isinstance(content, dict):
         raise DiffRamanError(f"{path} is damaged: it holds no JSON object.")
     return content
@@ -34,30 +41,47 @@ def read_json(path: Path) -> dict[str, Any]:
 def read_manifest(folder: Path, *kinds: str) -> dict[str, Any]:
     """The manifest of a model folder, which must hold one of `kinds` in a format known here."""
     _finish_saving(folder)
-    if not (folder / MANIFEST).is_file():
+    if not (folder / MANIFEST).exists():
         raise DiffRamanError(f"{folder} holds no difframan model: it has no {MANIFEST}.")
     manifest = read_json(folder / MANIFEST)
     kind, version = manifest.get("kind"), manifest.get("format_version")
-    if kinds and kind not in kinds:
-        raise DiffRamanError(f"{folder} holds a {kind}, but a {' or '.join(kinds)} is needed.")
-    if version != FORMAT_VERSION:
+    if not (isinstance(kind, str) and isinstance(version, int) and version >= 1):
+        raise DiffRamanError(f"{folder / MANIFEST} is damaged: it needs a kind and a version.")
+    if version > FORMAT_VERSION:
         raise DiffRamanError(
             f"{folder} has format version {version}, and this difframan reads version "
             f"{FORMAT_VERSION}. Upgrade difframan to open it."
         )
+    if kind not in kinds:
+        raise DiffRamanError(f"{folder} holds a {kind:.40}, but a {' or '.join(kinds)} is needed.")
     return manifest
+
+
+@contextmanager
+def loading(folder: Path, *kinds: str) -> Iterator[None]:
+    """Check the manifest, and afterwards that all files read within belong to one model."""
+
+    def saved() -> tuple[int, int]:
+        read_manifest(folder, *kinds)
+        status = (folder / MANIFEST).stat()
+        return status.st_ino, status.st_mtime_ns
+
+    before = saved()
+    yield
+    if saved() != before:
+        raise DiffRamanError(f"Another run saved to {folder} while it was read. Load it again.")
 
 
 def check_output(folder: PathLike, kind: str) -> None:
     """Refuse a folder unless it is new, empty, or holds an earlier model of this kind."""
-    folder = Path(folder)
+    folder = Path(folder).expanduser()
     if folder.exists() and not folder.is_dir():
         raise DiffRamanError(f"{folder} is a file, but a model is saved as a folder.")
     _finish_saving(folder)
     if (folder / MANIFEST).exists():
         read_manifest(folder, kind)
         return
-    ours = {LOGS} if (folder / WORK).exists() else set()
+    ours = _LITTER | {LOGS} if (folder / WORK).exists() else _LITTER
     others = sorted(path.name for path in folder.glob("[!.]*") if path.name not in ours)
     if others:
         raise DiffRamanError(
@@ -70,51 +94,63 @@ def check_output(folder: PathLike, kind: str) -> None:
 def claim(folder: PathLike, kind: str) -> Iterator[Path]:
     """Keep other runs out of an output folder, and yield a place for work in progress."""
     check_output(folder, kind)
-    work = Path(folder) / WORK
-    work.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(work.resolve() / "lock", timeout=0, is_singleton=True)
+    folder = Path(folder).expanduser()
+    work = folder / WORK
+    with writing_to(folder):
+        work.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(work.resolve() / "lock", timeout=0, is_singleton=True)
+        with suppress(Timeout):
+            lock.acquire()
+    if not lock.is_locked:
+        raise DiffRamanError(f"Another run is writing to {folder}.")
     try:
-        lock.acquire()
-    except Timeout:
-        raise DiffRamanError(f"Another run is writing to {folder}.") from None
-    try:
+        check_output(folder, kind)  # again, as another run may just have ended
         yield work
     finally:
         lock.release()
         # After a failed run, this folder is the only sign that the logs beside it are ours.
-        orphans = (work.parent / LOGS).exists() and not (work.parent / MANIFEST).exists()
-        if not (lock.is_locked or orphans) and {path.name for path in work.iterdir()} <= {"lock"}:
-            shutil.rmtree(work, ignore_errors=True)
+        orphans = (folder / LOGS).exists() and not (folder / MANIFEST).exists()
+        with suppress(OSError):  # the next run has moved in
+            if not (lock.is_locked or orphans) and set(work.iterdir()) <= {work / "lock"}:
+                (work / "lock").unlink(missing_ok=True)
+                work.rmdir()
 
 
 @contextmanager
-def saving(folder: PathLike, kind: str, **details: Any) -> Iterator[Path]:
+def saving(folder: PathLike, kind: str) -> Iterator[Path]:
     """Yield a draft folder whose files become the model in `folder`, all or none.
 
     One rename commits the draft. If the process dies while the files move into place, whoever
     opens the folder next moves the rest. Files that the user keeps beside the model stay.
     """
-    with claim(folder, kind) as work:
+    with claim(folder, kind) as work, writing_to(work.parent):
         draft = work / "draft"
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir()
         try:
             yield draft
-            manifest = {"kind": kind, "format_version": FORMAT_VERSION, **details}
-            text = json.dumps(manifest, indent=1, ensure_ascii=False)
-            (draft / MANIFEST).write_text(text + "\n", encoding="utf-8")
+            manifest = {"kind": kind, "format_version": FORMAT_VERSION}
+            (draft / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n", encoding="utf-8")
             for weights in draft.rglob("*.safetensors"):  # written for their owner alone
                 shutil.copymode(draft / MANIFEST, weights)
             draft.rename(work / "ready")
         finally:
             shutil.rmtree(draft, ignore_errors=True)
-        _finish_saving(Path(folder))
+        _finish_saving(work.parent)
 
 
 def _finish_saving(folder: Path) -> None:
+    """Move a committed draft into place. Readers take no lock, so several may be at it at once."""
+    folder = folder.resolve()
     ready = folder / WORK / "ready"
-    for file in [path for path in ready.rglob("*") if path.is_file()]:
-        target = folder / file.relative_to(ready)
-        target.parent.mkdir(exist_ok=True)
-        file.replace(target)
-    shutil.rmtree(ready, ignore_errors=True)
+    for place, _, names in os.walk(ready, topdown=False):
+        source, target = Path(place), folder / Path(place).relative_to(ready)
+        # A link in a folder from elsewhere must not get files moved into it or out of it.
+        if (source.resolve(), target.resolve()) != (source, target):
+            raise DiffRamanError(f"{folder} has an unfinished save in {WORK} that follows a link.")
+        target.mkdir(parents=True, exist_ok=True)
+        for name in names:
+            with suppress(FileNotFoundError):
+                (source / name).replace(target / name)
+        with suppress(OSError):
+            source.rmdir()

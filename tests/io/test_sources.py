@@ -116,7 +116,7 @@ def test_hub_data_sets(hub, tmp_path, monkeypatch):
         assert_spectra(found)
         assert found.labels.tolist() == labels
     assert len(read("hf://datasets/user/splits", split="test")) == 1
-    assert "the Hub gave no data set" in refusal("user/none")
+    assert "there is no such repo" in refusal("user/none")
 
 
 def jcamp(kind="RAMAN SPECTRUM", unit="1/CM", spectrum=SPECTRA[0], points=200):
@@ -159,7 +159,7 @@ def test_a_damaged_file_is_named(tmp_path, suffix):
 
 def test_a_missing_extra_gives_the_command(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "wdf", None)
-    assert 'pip install ".[formats]"' in refusal(write(tmp_path / "a.wdf", "x"))
+    assert "-m pip install renishaw-wdf" in refusal(write(tmp_path / "a.wdf", "x"))
 
 
 @pytest.mark.parametrize(

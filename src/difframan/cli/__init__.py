@@ -1,6 +1,8 @@
 """The `difframan` command. Each module here adds its commands and imports lazily."""
 
 import argparse
+import io
+import os
 import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
@@ -12,15 +14,27 @@ _MODULES = ("demo", "data", "generator", "generate", "evaluate", "identify", "re
 
 def run(action: Callable[[argparse.Namespace], None], options: argparse.Namespace) -> int:
     """Run a command, and turn a failure that the user can mend into one message."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows has no α
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         action(options)
-    except (ValueError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        sys.stdout.flush()
+    except BrokenPipeError:  # as after `| head`. Python flushes once more when it ends.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (ValueError, OSError, MemoryError) as error:
+        print(f"error: {_message(error)}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
         return 130
     return 0
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return f"out of memory. {error}" if isinstance(error, MemoryError) else str(error)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -44,9 +44,7 @@ def _inspect(options: argparse.Namespace) -> None:
         check_not_input(picture, data.sources)
         summary.plot(data, picture)
     facts = summary.summarize(data)
-    text = json.dumps(facts, indent=2) if options.json else summary.as_text(facts)
-    encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding))
+    print(json.dumps(facts, indent=2) if options.json else summary.as_text(facts))
 
 
 def _convert(options: argparse.Namespace) -> None:

@@ -132,14 +132,8 @@ def _not_found(path: Path) -> DiffRamanError:
 
 
 def _download(name: str) -> Path:
-    from huggingface_hub import snapshot_download
+    from ..hub import download
 
     # Files rather than `load_dataset`, which would turn the label 007 into 7.
     pictures = ["*.png", "*.jpg", "*.jpeg", "*.pdf", "*.md", ".*"]
-    try:
-        return Path(snapshot_download(name, repo_type="dataset", ignore_patterns=pictures))
-    except Exception as error:
-        reason = str(error).strip().partition("\n")[0]
-        raise DiffRamanError(
-            f"{name}: no such file or folder, and the Hub gave no data set of that name ({reason})"
-        ) from error
+    return download(name, repo_type="dataset", ignore_patterns=pictures)

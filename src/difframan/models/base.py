@@ -4,19 +4,17 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor
 
+from ..damage import check_arguments, refusing_damage
 from ..errors import DiffRamanError
-from ..hub import locate
+from ..hub import CONFIG, WEIGHTS, locate, prepare_repo
 from ..storage import MANIFEST, PathLike, read_json, read_manifest
-
-WEIGHTS = "diffusion_pytorch_model.safetensors"
 
 
 class StrictLoading:
-    """Loading that reads JSON and safetensors only, and takes no missing weight for an answer."""
+    """Loading that reads JSON and safetensors only and misses no weight, and private pushes."""
 
     @classmethod
     def from_pretrained(
@@ -35,30 +33,42 @@ class StrictLoading:
         model = _load(cls, root / (subfolder or ""))
         return torch.nn.Module.to(model, dtype=dtype or torch_dtype)
 
+    def save_pretrained(self, save_directory: PathLike, **options: Any) -> None:
+        """As in diffusers, but for pickles and for its push, which publishes the whole folder."""
+        if options.get("push_to_hub") or not options.get("safe_serialization", True):
+            raise DiffRamanError("Networks are saved as safetensors, and sent by push_to_hub().")
+        super().save_pretrained(save_directory, **options)  # type: ignore[misc]
+
+    def push_to_hub(
+        self, repo_id: str, *, private: bool | None = True, token: str | None = None, **options: Any
+    ) -> Any:
+        """Upload this network alone, privately unless `private=False`."""
+        repo_id = prepare_repo(repo_id, private=private, token=token)
+        return super().push_to_hub(repo_id, token=token, **options)  # type: ignore[misc]
+
 
 def _load(family: Any, folder: Path) -> Any:
-    config = read_json(folder / "config.json")
+    config = read_json(folder / CONFIG)
     if config.get("_class_name") != family.__name__:
         raise DiffRamanError(
             f"{folder} holds a {config.get('_class_name')!r:.60}, not a {family.__name__}."
         )
-    try:
+    with refusing_damage(f"The model in {folder}"):
+        arguments = {name: value for name, value in config.items() if not name.startswith("_")}
+        check_arguments(family.__init__, arguments)
         with torch.device("meta"):  # sizes in a config cost nothing until the weights agree
-            model = family.from_config(config)
-        weights = load_file(folder / WEIGHTS)
-        model.load_state_dict({name: w.clone() for name, w in weights.items()}, assign=True)
-    except (
-        OSError,
-        SafetensorError,
-        RuntimeError,
-        TypeError,
-        ValueError,
-        ArithmeticError,
-    ) as error:
-        reason = " ".join(str(error).split())
-        raise DiffRamanError(f"The model in {folder} is damaged: {reason:.300}") from error
-    if not all(weight.isfinite().all() for weight in weights.values()):
-        raise DiffRamanError(f"The model in {folder} is damaged: it holds NaN or infinity.")
+            model = family(**arguments)
+        if not (folder / WEIGHTS).is_file():
+            raise ValueError(f"{WEIGHTS} is missing. Weights in other formats are never read.")
+        weights, expected = load_file(folder / WEIGHTS), model.state_dict()
+        for name in weights.keys() & expected.keys():
+            if weights[name].is_floating_point() != expected[name].is_floating_point():
+                raise ValueError(f"{name} cannot be of type {weights[name].dtype}")
+            # A copy lets go of the file, which Windows could otherwise not replace.
+            weights[name] = weights[name].to(expected[name].dtype, copy=True)
+            if not weights[name].isfinite().all():
+                raise ValueError(f"{name} holds NaN or infinity")
+        model.load_state_dict(weights, assign=True)
     return model.eval()
 
 

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import torch
-from safetensors import SafetensorError, safe_open
+from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
+from ..damage import refusing_damage
 from ..errors import DiffRamanError
 from ..files import atomic_file
 
@@ -45,21 +46,20 @@ class Checkpoint:
         """Load the saved state, if there is any, and return the number of steps done."""
         if not self.path.exists():
             return 0
-        try:
-            with safe_open(self.path, "pt") as file:
-                metadata = file.metadata()
-        except SafetensorError as error:
-            raise DiffRamanError(f"{self.path} is damaged. Train without resuming.") from error
-        if metadata["fingerprint"] != self.fingerprint:
+        damage = f"To start afresh, train without resuming. {self.path}"
+        with refusing_damage(damage), safe_open(self.path, "pt") as file:
+            fingerprint, step = file.metadata()["fingerprint"], int(file.metadata()["step"])
+        if fingerprint != self.fingerprint:
             raise DiffRamanError(
                 f"{self.path} is from a run with other data, settings, seed or hardware. "
                 "Resume with the same ones, or train without resuming."
             )
         parts: dict[str, dict[str, Tensor]] = defaultdict(dict)
-        for key, value in load_file(self.path).items():
-            part, name = key.split("/", 1)
-            parts[part][name] = value.clone()  # let go of the file, which is about to be replaced
-        self.model.load_state_dict(parts.pop("model"))
-        state = {int(index): values for index, values in parts.items()}
-        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": state})
-        return int(metadata["step"])
+        with refusing_damage(damage):
+            for key, value in load_file(self.path).items():
+                part, name = key.split("/", 1)
+                parts[part][name] = value.clone()  # let go of the file, which will be replaced
+            self.model.load_state_dict(parts.pop("model"))
+            state = {int(index): values for index, values in parts.items()}
+            self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": state})
+        return step

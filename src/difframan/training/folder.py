@@ -27,7 +27,7 @@ def run_in(
     device: str | None = None,
 ) -> Iterator[Run]:
     """Yield a `Run` that checkpoints into `folder`. Train and save inside; then checkpoints go."""
-    folder = Path(folder)
+    folder = Path(folder).expanduser()
     if checkpointing_steps < 1:
         raise DiffRamanError(f"checkpointing_steps must be 1 or more, not {checkpointing_steps}.")
     if report_to and report_to not in (trackers := list(map(str, get_available_trackers()))):
