@@ -28,7 +28,7 @@ def hub():
     HUB.repos.clear()
     HUB.requests.clear()
     yield HUB
-    HUB.status = None
+    HUB.status, HUB.failing = None, ""
 
 
 @pytest.fixture(scope="session")

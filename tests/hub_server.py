@@ -29,12 +29,19 @@ class Repo:
 
 
 class Hub(ThreadingHTTPServer):
-    """`repos` maps "user/name" or "datasets/user/name" to a Repo. Set `status` to fail."""
+    """`repos` maps "user/name" or "datasets/user/name" to a Repo.
+
+    Set `status` to fail the requests whose "METHOD path" matches `failing`. DROP breaks an answer
+    off halfway.
+    """
+
+    DROP = "drop"
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.repos, self.blobs, self.requests, self.status = {}, {}, [], None
+        self.failing = ""
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
 
@@ -49,7 +56,11 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         if self.command != "HEAD":
-            self.wfile.write(body)
+            self.wfile.write(body[: len(body) // 2] if self.fault() == Hub.DROP else body)
+
+    def fault(self):
+        failing = re.search(self.server.failing, f"{self.command} {self.path}")
+        return failing and self.server.status
 
     def missing(self, what):
         self.reply({"error": what}, 404, {"X-Error-Code": what})
@@ -58,7 +69,7 @@ class Handler(BaseHTTPRequestHandler):
         hub, path = self.server, unquote(urlsplit(self.path).path)
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         hub.requests.append(f"{self.command} {path}")
-        if hub.status:
+        if isinstance(self.fault(), int):
             return self.reply({"error": "refused"}, hub.status)
         if path == "/api/validate-yaml":
             return self.reply({})

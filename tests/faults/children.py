@@ -66,7 +66,7 @@ def disk_full_at(size):
 
 
 def unprivileged():
-    """Let permissions bind, as they do not for root. Python's own files may then be out of reach."""
+    """Let permissions bind, as they do not for root."""
     if os.getuid() == 0:
         os.setuid(NOBODY)
 

@@ -21,10 +21,12 @@ from difframan import DiffRamanError, DiffRamanPipeline, RamanUNet2DModel, hub, 
 from difframan.cli import main
 from difframan.datasets.simulated import simulate
 from difframan.files import atomic_file
+from difframan.training.recipes import PRESETS
 
 pytestmark = linux_only
 KILL, CTRL_C = 9, signal.SIGINT
 BRIEF = ["--repeats", "1", "--folds", "2", "--steps", "2", "--synthetic", "2", "--curve"]
+BRIEF += ["--workers", "1"]
 
 
 @pytest.fixture(scope="module")
@@ -57,10 +59,11 @@ def test_a_stop_before_the_save_is_committed_leaves_the_earlier_model(
 
 
 def test_a_kill_while_the_files_move_leaves_the_new_model(kind, model, use, data):
+    (model / "notes.txt").write_text("mine")
     killed = signalled(KILL, before="*.json", count=2)
     assert run(training(kind, data, model), killed)[0] == -KILL
     assert list(model.glob(".difframan/ready/**/*.json"))
-    assert len(use(model)[0]) == 2
+    assert len(use(model)[0]) == 2 and (model / "notes.txt").read_text() == "mine"
 
 
 def test_a_damaged_checkpoint_is_named(data, tmp_path, capsys):
@@ -73,7 +76,8 @@ def test_a_damaged_checkpoint_is_named(data, tmp_path, capsys):
         assert_one_message((main(command), capsys.readouterr().err), checkpoint, "without resuming")
 
 
-def test_a_killed_evaluation_resumes_to_the_same_report(data, tmp_path):
+def test_a_killed_evaluation_resumes_to_the_same_report(data, tmp_path, monkeypatch):
+    monkeypatch.setitem(PRESETS, "fast", PRESETS["fast"].with_schedule(steps=2))
     cut, whole = (["evaluate", str(data), "-o", str(tmp_path / n), *BRIEF] for n in ("a", "b"))
     assert run(cut, signalled(KILL, before="cells/*", count=5))[0] == -KILL
     done = {cell: cell.stat().st_ino for cell in tmp_path.glob("a/.difframan/cells/[!.]*")}

@@ -91,35 +91,6 @@ def test_a_damaged_model_is_refused(folder, damage, message):
         DiffRamanPipeline.from_pretrained(folder)
 
 
-@pytest.mark.parametrize("survived", [0, 3])
-def test_a_crash_while_saving_leaves_a_whole_model(folder, tiny_data, monkeypatch, survived):
-    newer = train_pipeline(tiny_data[:16], FAST.with_schedule(steps=1))
-    (folder / "notes.txt").write_text("mine")
-    moves, replace = iter(range(survived)), Path.replace
-
-    def dying(source, target):
-        if next(moves, None) is None:
-            raise KeyboardInterrupt
-        return replace(source, target)
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Path, "replace", dying)
-        newer.save_pretrained(folder)
-    np.testing.assert_array_equal(sample(DiffRamanPipeline.from_pretrained(folder)), sample(newer))
-    assert (folder / "notes.txt").read_text() == "mine"
-
-
-def test_a_full_disk_leaves_the_earlier_model(folder, pipe, monkeypatch):
-    def full(*_, **__):
-        raise OSError("No space left on device")
-
-    before = contents(folder)
-    monkeypatch.setattr("difframan.pretrained.write_generator_card", full)
-    with pytest.raises(OSError, match="No space"):
-        pipe.save_pretrained(folder)
-    assert contents(folder) == before
-
-
 def test_the_card_keeps_labels_as_text_and_holds_no_path(tmp_path, tiny_data):
     names = ["<b>x</b> | $a^$", "[a](http://x) `c` ``` *α*", "{{ 7 * 7 }}\n# &amp;"]
     data = SpectraSet(tiny_data.spectra, tiny_data.wavenumbers, np.repeat(names, 8))
@@ -148,7 +119,7 @@ def test_the_example_card_is_in_step_with_the_template(saved_pipeline):
 
 def test_push_is_private_and_holds_the_model_alone(hub, folder):
     (folder / "README.md").write_text("My own card")
-    for private_file in ("patients.json", "spectra.png", "unet/optimizer.bin"):
+    for private_file in ("patients.json", "config.json", "spectra.png", "unet/optimizer.bin"):
         (folder / private_file).write_text("secret")
     assert main(["push", str(folder), "lab/alone"]) == 0
     repo = hub.repos["lab/alone"]
@@ -185,18 +156,10 @@ def test_a_public_repo_takes_a_push_only_on_purpose(hub, folder, capsys):
     assert len(hub.repos["lab/open"].commits) == 1
 
 
-@pytest.mark.parametrize("status", [401, 404])
-def test_a_refusing_hub_gives_one_message(hub, folder, status):
-    hub.status = status
-    with pytest.raises(DiffRamanError, match="could not be fetched"):
-        DiffRamanPipeline.from_pretrained("lab/refused")
-    assert main(["push", str(folder), "lab/refused"]) == 2
-
-
 def test_a_mistyped_path_is_not_sent_to_the_hub(hub, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("out").mkdir()
-    for typo in ("out/wuond", "wuond", "./wuond", "a/b/c", Path("lab/model")):
+    for typo in ("out/wuond", "wuond", "./wuond", "a/b/c", "my lab/model", Path("lab/model")):
         with pytest.raises(DiffRamanError, match="no model folder"):
             DiffRamanPipeline.from_pretrained(typo)
     assert not hub.requests
