@@ -41,6 +41,8 @@ def resample(spectra: ArrayLike, wavenumbers: ArrayLike, target: ArrayLike) -> n
             f"{wanted.max():g} cm-1 is needed, and resampling does not extrapolate"
         )
     weight = weight.clip(0, 1).astype(values.dtype)
+    if not (weight % 1).any():  # every shift wanted was measured
+        return values.take(order[left + weight.astype(int)], axis=-1)
     result = values.take(order[left], axis=-1) * (1 - weight)
     result += values.take(order[left + 1], axis=-1) * weight
     return result

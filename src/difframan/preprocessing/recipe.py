@@ -95,7 +95,7 @@ class Preprocessing:
         treated = np.empty((len(data), len(axis)), data.spectra.dtype)
         batch = max(1, 2**20 // max(len(axis), len(measured)))
         for start in range(0, len(data), batch):
-            rows = data.spectra[start : start + batch].astype(np.float64)
+            rows = data.spectra[start : start + batch]
             rows = resample(despike(rows, measured) if self.despike else rows, measured, axis)
             treated[start : start + batch] = self._treat_intensities(rows, axis)
         return replace(data, spectra=treated, wavenumbers=axis)
@@ -117,6 +117,9 @@ class Preprocessing:
         return axis
 
     def _treat_intensities(self, rows: np.ndarray, axis: np.ndarray) -> np.ndarray:
+        if not (self.background or self.smooth or self.normalize):
+            return rows
+        rows = rows.astype(np.float64, copy=False)
         # A flat spectrum has no shape to keep, and scaling would blow its rounding errors up.
         flat = np.ptp(rows, axis=1) <= 1e-12 * np.abs(rows).max(axis=1)
         if self.background:

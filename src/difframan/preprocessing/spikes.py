@@ -48,49 +48,61 @@ def despike(spectra: ArrayLike, wavenumbers: ArrayLike | None = None) -> np.ndar
 
 def noise_level(rows: np.ndarray) -> np.ndarray:
     """The standard deviation of white noise, from the upper quartile of the second differences."""
-    bends = np.abs(np.diff(rows, 2))
+    bends = np.diff(rows, 2)
     rank = 3 * bends.shape[1] // 4
-    return np.partition(bends, rank)[:, rank] / (1.15 * np.sqrt(6))
+    np.abs(bends, out=bends).partition(rank)
+    return bends[:, rank] / (1.15 * np.sqrt(6))
 
 
 def _bridge_rays(rows: np.ndarray) -> None:
     padded = np.pad(rows, ((0, 0), (_REACH, _REACH + max(_RAYS))), mode="reflect")
     points = rows.shape[1]
     overall = np.maximum(noise_level(rows), 1e-5 * np.ptp(rows, axis=1))
+    # NumPy is far quicker along one long line than along many short ones, and in place.
+    line, length = padded.ravel(), padded.size - padded.shape[1] + points
 
     def shifted(by: int) -> np.ndarray:
-        return padded[:, _REACH + by : _REACH + by + points]
+        return line[_REACH + by :][:length]
 
-    top = shifted(0)
+    top, rises = shifted(0).copy(), np.empty_like(padded)
+    heights, rise = rises[:, :points], rises.ravel()[:length]
     for width, (least_height, _) in _RAYS.items():
-        top = np.maximum(top, shifted(width - 1))
-        heights = top - np.maximum(shifted(-1), shifted(width))
-        row, first = np.nonzero(heights > least_height * overall[:, None])
-        around = padded[row[:, None], first[:, None] + np.arange(2 * _REACH + width)]
+        np.maximum(top, shifted(width - 1), out=top)
+        np.subtract(top, np.maximum(shifted(-1), shifted(width), out=rise), out=rise)
+        row, first = np.divmod(np.flatnonzero(heights > least_height * overall[:, None]), points)
+        if not len(row):
+            continue
         # The three points on each side and those between, measured from the bridge.
-        left, right = around[:, _REACH - 1, None], around[:, -_REACH, None]
-        bridge = left + (right - left) * np.arange(-2, width + 4) / (width + 1)
-        shape = around[:, _REACH - 3 : 3 - _REACH] - bridge
-        noise = np.maximum(overall[row], noise_level(around))
-        struck = _is_ray(shape / noise[:, None], heights[row, first] / noise)
+        starts, steps = row * padded.shape[1] + first, np.arange(-3, width + 3)[:, None]
+        near, height = line[starts + _REACH + steps], heights[row, first]
+        bridge = near[2] + (near[-3] - near[2]) * (steps + 1) / (width + 1)
+        shape = near - bridge
+        left = np.arange(len(row))
+        if width > 1:  # the local noise is costly, and can only speak against a ray this wide
+            left = left[_is_ray(shape / overall[row], height / overall[row])]
+        if not len(left):
+            continue
+        around = line[starts[left, None] + np.arange(2 * _REACH + width)]
+        noise = np.maximum(overall[row[left]], noise_level(around))
+        struck = _is_ray(shape[:, left] / noise, height[left] / noise)
         if width > 1 and struck.any():
             # A weak laser line can be two points wide, but is a ripple on the hump around it.
             low, high = np.quantile(around, [0.1, 0.8], axis=1)
-            struck &= heights[row, first] > 0.45 * (high - low)
-        columns = np.minimum(first[struck, None] + np.arange(width), points - 1)
-        rows[row[struck, None], columns] = bridge[struck, 3:-3]
+            struck &= height[left] > 0.45 * (high - low)
+        rays = left[struck]
+        rows[row[rays], np.minimum(first[rays] + steps[3:-3], points - 1)] = bridge[3:-3, rays]
 
 
 def _is_ray(shape: np.ndarray, height: np.ndarray) -> np.ndarray:
-    """Judge peaks by their `shape` above the bridge and `height`, both in units of the noise."""
-    inside = shape[:, 3:-3]
-    width = inside.shape[1]
+    """Judge peaks, a column each, by `shape` above the bridge and `height`, in units of noise."""
+    inside = shape[3:-3]
+    width = len(inside)
     least_height, most_fall = _RAYS[width]
-    beyond = np.stack([shape[:, :2], shape[:, -2:]])
-    falls = -beyond.min(axis=2)
-    level = falls.mean(axis=0) + (width - 2) < most_fall * height
+    beyond = np.stack([shape[:2], shape[-2:]])
+    falls = -beyond.min(axis=1)
+    level = falls.sum(axis=0) / 2 + (width - 2) < most_fall * height
     # A ray that grazes the detector leaves a tail on one side and a sheer drop on the other.
-    drops = inside[:, [0, -1]].T
-    sheer = (drops > 0.6 * inside.max(axis=1)) & (np.abs(beyond).mean(axis=2) + 1 < 0.1 * drops)
+    drops = inside[[0, -1]]
+    sheer = (drops > 0.6 * inside.max(axis=0)) & (np.abs(beyond).sum(axis=1) / 2 + 1 < 0.1 * drops)
     cliff = sheer.any(axis=0) & (falls.max(axis=0) < 0.12 * height)
-    return (height > least_height) & (inside.min(axis=1) > 4) & (level | cliff)
+    return (height > least_height) & (inside.min(axis=0) > 4) & (level | cliff)
