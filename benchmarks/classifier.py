@@ -10,8 +10,9 @@ mean over the tasks, from seed to seed.
 import argparse
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from difframan import DiffRamanClassifier, Preprocessing, SpectraSet, read_spectra
+from difframan.identification import discriminant, learning
 from difframan.identification.pooling import calibration_error
 
 Figures = dict[str, float]
@@ -35,6 +37,17 @@ class Split:
     def fit(self, unlabelled: SpectraSet | None = None, **settings: object) -> DiffRamanClassifier:
         classifier = DiffRamanClassifier(random_state=self.seed, **settings)
         return classifier.fit(self.train, unlabelled=unlabelled)
+
+    def score(self, classifier: DiffRamanClassifier) -> float:
+        return classifier.score(self.test, self.test.labels)
+
+    def member_scores(self, classifier: DiffRamanClassifier) -> np.ndarray:
+        return classifier.ensemble_.scores(classifier.intake_(self.test))[0]
+
+    def blanks(self, count: int) -> SpectraSet:
+        """A smooth glow with shot noise."""
+        axis, rng = self.test.wavenumbers, np.random.default_rng(self.seed)
+        return SpectraSet(rng.poisson(2000 * np.exp(-axis / 2000), (count, len(axis))), axis)
 
     def accuracy(self, logits: np.ndarray) -> float:
         """Columns are the sorted classes. Any leading axes are averaged over."""
@@ -63,18 +76,24 @@ def _rank(data: SpectraSet) -> np.ndarray:
 
 def parts(split: Split) -> Figures:
     classifier = split.fit()
-    scores = classifier.ensemble_.opinions(classifier.intake_(split.test))[0]
+    scores = split.member_scores(classifier)
     even = scores / scores.std(axis=(1, 2), keepdims=True)
     usual = Preprocessing(crop=(400, 1800), background="polynomial", normalize="snv")
     logistic = LogisticRegression(max_iter=1000).fit(usual(split.train).spectra, split.train.labels)
     blind = DiffRamanClassifier(random_state=split.seed)
     blind.fit(split.train.spectra, split.train.labels, split.train.groups)
+    with patch.object(discriminant, "EVEN_SHARE", 1e9):
+        indifferent = split.fit()
+    with patch.object(learning, "CELL_TO_REPLICATE", 1e9):
+        unbalanced = split.fit()
     return {
         "logistic regression": split.accuracy(logistic.predict_proba(usual(split.test).spectra)),
         "one view, linear": split.accuracy(scores[::2]),
         "one view, quadratic": split.accuracy(scores[1::2]),
         "all members alike": split.accuracy(even.sum(0)),
-        "default": split.accuracy(classifier.predict_proba(split.test)),
+        "default": split.score(classifier),
+        "no relevance": split.score(indifferent),
+        "no replicate balance": split.score(unbalanced),
         "no wavenumbers": split.accuracy(blind.predict_proba(split.test.spectra)),
     }
 
@@ -91,9 +110,7 @@ def calibration(split: Split) -> Figures:
 
 
 def unknown(split: Split) -> Figures:
-    """Leave each of the first six classes out in turn. A blank is a smooth glow with shot noise."""
-    axis = split.test.wavenumbers
-    counts = np.random.default_rng(split.seed).poisson(2000 * np.exp(-axis / 2000), (50, len(axis)))
+    """Leave each of the first six classes out in turn."""
     rows = []
     for stranger in np.unique(split.train.labels)[:6]:
         classifier = DiffRamanClassifier(random_state=split.seed)
@@ -102,7 +119,7 @@ def unknown(split: Split) -> Figures:
         strange = split.test.labels == stranger
         row = {
             "area under ROC": roc_auc_score(strange, -typicality),
-            "blanks caught": classifier.is_unknown(SpectraSet(counts, axis)).mean(),
+            "blanks caught": classifier.is_unknown(split.blanks(50)).mean(),
         }
         for level in (0.05, 0.2):
             row[f"caught at {level}"] = (typicality[strange] < level).mean()
@@ -112,23 +129,37 @@ def unknown(split: Split) -> Figures:
 
 
 def unlabelled(split: Split) -> Figures:
-    one_class = split.spare[split.spare.labels == split.spare.labels[0]]
-    taught = split.fit(split.spare)
+    """The stranger is a class that is left out of training and of the test."""
+    classes = np.unique(split.train.labels)
+    one = classes[split.seed % len(classes)]
+    of_one = split.spare[split.spare.labels == one]
+    rest = replace(
+        split,
+        train=split.train[split.train.labels != one],
+        test=split.test[split.test.labels != one],
+    )
+    without, of_rest, taught = (
+        split.score(split.fit()),
+        rest.score(rest.fit()),
+        split.fit(split.spare),
+    )
     return {
-        "without": split.accuracy(split.fit().predict_proba(split.test)),
-        "with": split.accuracy(taught.predict_proba(split.test)),
+        "without": without,
         "guard passed": float(taught.report_["unlabelled"]["used"] > 0),
-        "with one class only": split.accuracy(split.fit(one_class).predict_proba(split.test)),
+        "gain, all classes": split.score(taught) - without,
+        "gain, one class": split.score(split.fit(of_one)) - without,
+        "gain, a stranger": rest.score(rest.fit(of_one)) - of_rest,
+        "gain, blanks": split.score(split.fit(split.blanks(200))) - without,
     }
 
 
 def networks(split: Split) -> Figures:
-    figures = {"default": split.accuracy(split.fit().predict_proba(split.test))}
+    figures = {"default": split.score(split.fit())}
     for name, count in (("real only", 0), ("with synthetic", 200)):
         classifier = split.fit(network="compact", synthetic_per_class=count)
-        scores = classifier.ensemble_.opinions(classifier.intake_(split.test))[0]
+        scores = split.member_scores(classifier)
         figures[f"network alone, {name}"] = split.accuracy(scores[-1])
-        figures[f"ensemble, {name}"] = split.accuracy(classifier.predict_proba(split.test))
+        figures[f"ensemble, {name}"] = split.score(classifier)
     return figures
 
 
@@ -140,11 +171,14 @@ def main() -> None:
     parser.add_argument("study", choices=studies)
     parser.add_argument("data", nargs="+", metavar="DATA")
     parser.add_argument("--seeds", type=int, default=6)
+    parser.add_argument(
+        "--first-seed", type=int, default=30, help="earlier ones chose the defaults"
+    )
     parser.add_argument("--shots", type=int, default=10, help="training spectra per class")
     options = parser.parse_args()
-    rows = {}
+    rows, seeds = {}, range(options.first_seed, options.first_seed + options.seeds)
     for source in options.data:
-        for split in splits(source, range(options.seeds), options.shots):
+        for split in splits(source, seeds, options.shots):
             rows[split.task, split.seed] = figures = studies[options.study](split)
             print(split.task, split.seed, np.round([*figures.values()], 3), file=sys.stderr)
     results = 100 * pd.DataFrame(rows).T

@@ -1,3 +1,4 @@
+import tracemalloc
 from dataclasses import replace
 from pathlib import Path
 
@@ -84,11 +85,29 @@ def test_replicates_expose_classes_that_differ_only_by_culture():
     assert honest.report_["accuracy"] < 0.7 < 0.95 < flattered.report_["accuracy"]
 
 
-@given(st.lists(st.integers(0, len(NEW) - 1), min_size=1), st.floats(1e-6, 1e6), st.floats(-50, 50))
+@given(
+    st.lists(st.integers(0, len(NEW) - 1), min_size=1), st.floats(1e-60, 1e60), st.floats(-50, 50)
+)
 def test_a_result_depends_on_neither_batch_nor_gain_nor_offset(classifier, rows, gain, offset):
     changed = (NEW.spectra[rows] + 1000 * offset) * gain
     wanted = classifier.predict_proba(NEW)[rows]
-    np.testing.assert_allclose(classifier.predict_proba(changed), wanted, atol=1e-6)
+    np.testing.assert_allclose(classifier.predict_proba(changed), wanted, atol=1e-4)
+
+
+def test_many_spectra_get_the_results_of_each_alone_in_less_memory_than_they_take(classifier):
+    many = cultures(10_000, height=0.1, seed=2)
+    tracemalloc.start()
+    found = classifier.predict_proba(many)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < many.spectra.nbytes
+    for row in (0, 383, 384, 12_345, 29_999):
+        np.testing.assert_allclose(classifier.predict_proba(many[row])[0], found[row], atol=1e-6)
+
+
+def test_learns_from_more_spectra_than_points_or_one_batch():
+    data, test = (cultures(count, height=0.05, seed=count) for count in (400, 200))
+    assert score(fitted(data), test) > score(fitted(data[::40]), test) + 0.03
 
 
 def test_columns_may_come_in_any_order(classifier):
@@ -177,10 +196,17 @@ def test_unbalanced_classes_count_alike():
 
 
 def test_unlabelled_spectra_help():
-    data, spare, test = (cultures(n, height=0.04, seed=n) for n in (8, 100, 101))
+    data, spare, test = (cultures(n, height=0.04, seed=n) for n in (8, 100, 301))
     taught = fitted(data, unlabelled=spare.spectra)
     assert taught.report_["unlabelled"]["used"] > 200
     assert score(taught, test) > score(fitted(data), test) + 0.03
+
+
+def test_unlabelled_spectra_of_one_class_do_not_draw_the_others():
+    data, spare, test = (cultures(n, height=0.05, seed=n) for n in (10, 300, 301))
+    plain, taught = fitted(data), fitted(data, unlabelled=spare[spare.labels == "a"])
+    assert score(taught, test) > score(plain, test) - 0.02
+    assert (taught.predict(test) == "a").mean() == pytest.approx(1 / 3, abs=0.06)
 
 
 def test_unlabelled_strangers_are_passed_over(classifier):

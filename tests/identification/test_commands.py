@@ -1,3 +1,4 @@
+import csv
 import io
 import subprocess
 import sys
@@ -6,10 +7,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from identification.cultures import cultures
 
 from difframan import DiffRamanClassifier
 from difframan.cli import main
+from difframan.identification.results import as_csv
+from difframan.io.escaping import unescape
 
 NEW = cultures(6, seed=1)
 
@@ -80,8 +85,19 @@ def test_formulas_stay_text(saved_classifier, tmp_path, suffix):
         assert pd.read_csv(output, sep="," if suffix == ".csv" else "\t")["'=A1"][0] == "'=1+1"
 
 
+@given(
+    st.lists(st.tuples(st.text('ab α,\t"\n\r=1'), st.floats()), min_size=1), st.sampled_from(",\t")
+)
+def test_a_csv_reader_gets_every_cell_back(rows, delimiter):
+    text = as_csv(pd.DataFrame(rows, columns=['a,\t"', "b"]), delimiter)
+    header, *found = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
+    assert header == ['a,\t"', "b"]
+    assert [unescape(word) for word, _ in found] == [word for word, _ in rows]
+    np.testing.assert_array_equal([float(n or "nan") for _, n in found], [n for _, n in rows])
+
+
 @pytest.mark.parametrize(
-    ("flags", "title"), [(["--row", 7], "b (9"), (["--contrast", "a", "c"], "What tells a from c")]
+    ("flags", "title"), [(["--row", 7], "<!-- b ("), (["--contrast", "a", "c"], "What tells a from c")]
 )
 def test_plots(identify, tmp_path, flags, title):
     identify(NEW, "--plot", tmp_path / "bands.svg", *flags)

@@ -6,6 +6,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
 from difframan.identification.discriminant import OWN, OWN_RANK, SHARED, Discriminant
+from difframan.identification.learning import replicate_says
 from difframan.identification.pooling import calibration_error, fit_weights, make_folds
 
 
@@ -16,21 +17,38 @@ def test_distances_are_those_of_the_inverted_covariances(per_class, width):
     rows = rng.normal(size=(len(targets), width)) + 3 * rng.normal(size=(3, width))[targets]
     new = rng.normal(size=(5, width))
     means = np.array([rows[targets == k].mean(0) for k in range(3)])
+    model = Discriminant.fit(rows, targets, np.ones(len(rows)))
     residuals, freedom = rows - means[targets], len(rows) - 3
     scale = SHARED / np.sqrt(freedom)
-    shared = (residuals**2).sum() / freedom * np.eye(width) + scale * residuals.T @ residuals
+    shared = np.diag(model.size**2) + scale * residuals.T @ residuals
 
-    linear, quadratic = Discriminant.fit(rows, targets).distances(new)
+    linear, quadratic = model.distances(new)
 
+    assert ((residuals / model.size) ** 2).sum() == pytest.approx(freedom)
     for k in range(3):
-        _, sizes, directions = np.linalg.svd(residuals[targets == k], full_matrices=False)
-        own = (sizes[:, None] * directions)[:OWN_RANK]
+        own = residuals[targets == k]
+        own = np.linalg.svd(own / model.size).U[:, :OWN_RANK].T @ own
         for found, covariance in (
             (linear, shared),
             (quadratic, shared + OWN * scale * own.T @ own),
         ):
             wanted = cdist(new, means[[k]], "mahalanobis", VI=np.linalg.inv(covariance))[:, 0] ** 2
             np.testing.assert_allclose(found[:, k], wanted, rtol=1e-4)
+
+
+def test_features_where_classes_differ_count_for_more():
+    targets = np.arange(2).repeat(50)
+    rows = np.random.default_rng(0).normal(size=(100, 90)) * np.repeat([1, 1, 3], 30)
+    rows[:, :30] += 2 * targets[:, None]
+    telling, idle, noisy = Discriminant.fit(rows, targets, np.ones(100)).size[[15, 45, 75]]
+    assert 2 * telling < idle < noisy
+
+
+def test_replicates_of_many_spectra_count_nearly_alike_in_a_class_s_mean():
+    targets, replicates = np.arange(2).repeat(500), np.tile(np.repeat([0, 1], [450, 50]), 2)
+    rows = (replicates + 10.0 * targets)[:, None]
+    model = Discriminant.fit(rows, targets, replicate_says(targets, replicates))
+    assert (model.centre + model.size * model.means)[:, 0] == pytest.approx([0.5, 10.5], abs=0.02)
 
 
 def test_weights_recover_a_known_temperature_and_pass_over_noise():
@@ -59,22 +77,22 @@ def test_calibration_error_is_the_weighted_gap_of_each_bin():
 def test_folds_keep_every_class_and_never_split_a_culture(rows):
     labels, groups = np.array(rows).T
     targets = np.unique(labels, return_inverse=True)[1]
-    folds, held_out = make_folds(targets, groups, np.random.default_rng(0))
-    tested = [row for fold in folds for row in fold.test]
-    assert len(tested) == len(set(tested))
-    for fold in folds:
-        assert set(targets[fold.train]) == set(targets)
-        assert not set(fold.train) & set(fold.test)
-        if held_out == "replicates":
-            assert not {rows[row] for row in fold.train} & {rows[row] for row in fold.test}
+    for held_out, folds in make_folds(targets, groups, np.random.default_rng(0)).items():
+        tested = [row for fold in folds for row in fold.test]
+        assert len(tested) == len(set(tested))
+        for train, test in folds:
+            assert set(targets[train]) == set(targets)
+            assert not set(train) & set(test)
+            if held_out == "replicates":
+                assert not {rows[row] for row in train} & {rows[row] for row in test}
 
 
 @pytest.mark.parametrize(
     ("groups", "held_out"),
     [(np.arange(24) % 2, "replicates"), (np.arange(24) // 4, "replicates"),
-     (np.arange(24) // 8, "spectra"), (np.zeros(24), "spectra"), (None, "spectra")],
+     (np.arange(24) // 8, "spectra"), (np.zeros(24), "spectra")],
 )  # fmt: skip
 def test_replicates_are_held_out_where_a_class_has_several(groups, held_out):
-    folds, kind = make_folds(np.arange(24) // 8, groups, np.random.default_rng(0))
-    assert kind == held_out
-    assert sum(len(fold.test) for fold in folds) == 24
+    kinds = make_folds(np.arange(24) // 8, groups, np.random.default_rng(0))
+    assert set(kinds) == {held_out, "spectra"} and next(iter(kinds)) == held_out
+    assert all(sum(len(fold.test) for fold in folds) == 24 for folds in kinds.values())

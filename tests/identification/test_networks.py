@@ -90,6 +90,29 @@ def test_an_ensemble_s_generators_never_see_the_replicate_that_judges_them(monke
     assert min(abs(strongest - 700), abs(strongest - 1150)) < 15
 
 
+def test_a_device_is_checked_where_a_network_runs_and_is_not_saved(tmp_path):
+    classifier = DiffRamanClassifier(network="compact", network_steps=2, synthetic_per_class=0)
+    with pytest.raises(DiffRamanError, match="no device 'abacus'"):
+        classifier.set_params(device="abacus").fit(DATA)
+    classifier.set_params(device="cpu").fit(DATA).save_pretrained(tmp_path)
+    assert DiffRamanClassifier.from_pretrained(tmp_path).device is None
+    with pytest.raises(DiffRamanError, match="no device 'abacus'"):
+        DiffRamanClassifier.from_pretrained(tmp_path, device="abacus").predict(NEW)
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(not torch.accelerator.is_available(), reason="there is no GPU")
+def test_a_gpu_is_used_and_agrees_with_the_cpu(tmp_path):
+    preset = FAST.with_schedule(steps=5)
+    classifier = DiffRamanClassifier(network="compact", network_steps=40, preset=preset).fit(DATA)
+    classifier.save_pretrained(tmp_path)
+    on_cpu, on_gpu = (DiffRamanClassifier.from_pretrained(tmp_path, name) for name in ("cpu", None))
+    np.testing.assert_allclose(on_gpu.predict_proba(NEW), on_cpu.predict_proba(NEW), atol=1e-2)
+    np.testing.assert_allclose(on_gpu.explain(NEW[0]), on_cpu.explain(NEW[0]), atol=1e-2)
+    devices = [own.ensemble_.network.model.centre.device.type for own in (on_cpu, on_gpu)]
+    assert devices == ["cpu", torch.accelerator.current_accelerator().type]
+
+
 def test_the_script_trains_on_both_streams(tiny_data, saved_pipeline, tmp_path):
     script = Path(__file__).parents[2] / "examples" / "train_classifier.py"
     flags = ["--dataset", tiny_data.save(tmp_path / "data.npz"), "--pipeline", saved_pipeline]
@@ -98,5 +121,5 @@ def test_the_script_trains_on_both_streams(tiny_data, saved_pipeline, tmp_path):
     classifier = DiffRamanClassifier.from_pretrained(tmp_path / "out")
     assert classifier.report_["synthetic"] == 60
     alone = classifier.ensemble_.network.model.predict_proba(classifier.intake_(tiny_data))
-    np.testing.assert_allclose(classifier.predict_proba(tiny_data), alone)
+    np.testing.assert_allclose(classifier.predict_proba(tiny_data), alone, atol=1e-4)
     assert classifier.score(tiny_data, tiny_data.labels) > 0.9

@@ -9,6 +9,7 @@ from ..errors import DiffRamanError
 from .options import (
     DATA_HELP,
     add_data_arguments,
+    add_device_argument,
     add_preprocessing_arguments,
     load_data,
     preprocessing_from,
@@ -19,13 +20,19 @@ if TYPE_CHECKING:
     from ..spectra import SpectraSet
 
 NETWORKS = ("compact", "sanet", "resnet")
+_DEVICE_NOTE = (
+    "--device matters only to a classifier with a network. The default has none, runs on the CPU "
+    "and does not load torch."
+)
 _NO_NAMING: dict[str, Any] = dict.fromkeys(
     ("label_column", "group_column", "pattern", "sample_sheet", "split", "task")
 )
 
 
 def register(commands: Any) -> None:
-    parser = commands.add_parser("train-classifier", help="learn to identify labelled spectra")
+    parser = commands.add_parser(
+        "train-classifier", help="learn to identify labelled spectra", epilog=_DEVICE_NOTE
+    )
     add = parser.add_argument
     add("data", metavar="DATA", help=DATA_HELP)
     add("-o", "--output", required=True, type=Path, metavar="CLASSIFIER", help="a folder")
@@ -34,11 +41,14 @@ def register(commands: Any) -> None:
     add("--network-steps", type=int, metavar="N", help="its training steps (default: 400)")
     add("--synthetic-per-class", type=int, metavar="N", help="for that network (default: 200)")
     add("--seed", type=int, default=0, metavar="N", help="default: 0")
+    add_device_argument(parser)
     add_data_arguments(parser)
     add_preprocessing_arguments(parser)
     parser.set_defaults(action=train_classifier)
 
-    parser = commands.add_parser("identify", help="name spectra with a saved classifier")
+    parser = commands.add_parser(
+        "identify", help="name spectra with a saved classifier", epilog=_DEVICE_NOTE
+    )
     add = parser.add_argument
     add("classifier", metavar="CLASSIFIER", help="a folder or a Hub repo")
     add("data", metavar="DATA", help=DATA_HELP)
@@ -64,6 +74,7 @@ def register(commands: Any) -> None:
     add("--row", type=int, metavar="N", help="the spectrum to draw, counted from 1 (default: 1)")
     add("--contrast", nargs=2, metavar="CLASS", help="draw what tells two classes apart instead")
     add("--revision", help="of a Hub repo")
+    add_device_argument(parser)
     add_data_arguments(parser)
     parser.set_defaults(action=identify)
 
@@ -81,6 +92,7 @@ def train_classifier(options: argparse.Namespace) -> None:
         preprocessing=preprocessing_from(options),
         network=options.network,
         random_state=options.seed,
+        device=options.device,
         **settings,
     )
     data, unlabelled = load_data(options.data, options), None
@@ -123,7 +135,9 @@ def identify(options: argparse.Namespace) -> None:
 
     if not options.plot and (options.contrast or options.row is not None):
         raise DiffRamanError("--row and --contrast need --plot FILE.")
-    classifier = DiffRamanClassifier.from_pretrained(options.classifier, revision=options.revision)
+    classifier = DiffRamanClassifier.from_pretrained(
+        options.classifier, options.device, revision=options.revision
+    )
     if options.unknown_level is not None:
         classifier.set_params(unknown_level=options.unknown_level)
     # The labels are only passed on, so their spelling must not stop anything.

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
@@ -22,6 +21,7 @@ from ..preprocessing import Preprocessing, resample
 from ..spectra import SpectraSet, as_floats, as_text
 from ..storage import PathLike
 from . import saving
+from .batches import judge_in_batches
 from .fitting import NetworkTrainer, fit_ensemble
 from .intake import Intake
 from .views import MIN_POINTS
@@ -39,7 +39,7 @@ _FLOATS = [np.float64, np.float32]
 class DiffRamanClassifier(ClassifierMixin, BaseEstimator):
     """Identify spectra from a few raw or preprocessed ones of each class.
 
-    Regularised discriminants look at a dozen filtered views of each spectrum. Their weights and
+    Regularised discriminants look at several filtered views of each spectrum. Their weights and
     the temperature of the probabilities are fitted on held-out replicates, or else on held-out
     spectra. Every method takes an array whose columns are those of training, or a `SpectraSet` on
     any axis that covers `axis_`.
@@ -56,6 +56,8 @@ class DiffRamanClassifier(ClassifierMixin, BaseEstimator):
         unknown_level: A spectrum is unknown if it is stranger than all but this share of the
             held-out ones. 0 calls none unknown.
         random_state: Seeds the folds, the network and the generator.
+        device: Where those two run, such as "cpu", "cuda" or "mps"; by default a GPU if there
+            is one. It is not saved. With no `network`, all is done in NumPy and it has no effect.
 
     Attributes:
         classes_: The labels, sorted.
@@ -75,6 +77,7 @@ class DiffRamanClassifier(ClassifierMixin, BaseEstimator):
         preset: "str | Recipe" = "fast",
         unknown_level: float = 0.05,
         random_state: int | np.random.RandomState | None = None,
+        device: str | None = None,
     ) -> None:
         self.wavenumbers = wavenumbers
         self.preprocessing = preprocessing
@@ -84,6 +87,7 @@ class DiffRamanClassifier(ClassifierMixin, BaseEstimator):
         self.preset = preset
         self.unknown_level = unknown_level
         self.random_state = random_state
+        self.device = device
 
     def fit(
         self,
@@ -218,11 +222,13 @@ class DiffRamanClassifier(ClassifierMixin, BaseEstimator):
         saving.save(self, save_directory)
 
     @classmethod
-    def from_pretrained(cls, pretrained_model_name_or_path: PathLike, **hub_options: Any) -> Self:
+    def from_pretrained(
+        cls, pretrained_model_name_or_path: PathLike, device: str | None = None, **hub_options: Any
+    ) -> Self:
         """Load from a folder or a Hub repo, with `hub_options` such as revision and token."""
         from .. import hub
 
-        classifier = cls()
+        classifier = cls(device=device)
         saving.restore(classifier, hub.locate(pretrained_model_name_or_path, **hub_options))
         return classifier
 
@@ -254,28 +260,35 @@ class DiffRamanClassifier(ClassifierMixin, BaseEstimator):
     ) -> NetworkTrainer | None:
         if self.network is None:
             return None
+        from ..training import Run
         from .members import NetworkRecipe
 
         settings = (self.network, self.network_steps, self.synthetic_per_class, self.preset)
-        return NetworkRecipe(shifts, as_text(classes), *settings, seed)
+        return NetworkRecipe(shifts, as_text(classes), *settings, Run(seed, device=self.device))
 
-    def _treated(self, X: Spectra) -> np.ndarray:
+    def _prepare(self, X: Spectra) -> SpectraSet:
+        """Check the settings and the spectra, and put any network on its device."""
         check_is_fitted(self)
+        self._check_settings()
+        if network := self.ensemble_.network:
+            from ..devices import pick_device
+
+            network.model.to(pick_device(self.device))
         if not isinstance(X, SpectraSet):
             X = validate_data(self, X, dtype=_FLOATS, reset=False)
-        return self.intake_(X)  # type: ignore[arg-type]
+        return self.intake_.as_set(X)  # type: ignore[arg-type]
 
     def _judge(self, X: Spectra) -> tuple[np.ndarray, np.ndarray]:
         """Probabilities and typicality."""
-        self._check_settings()
-        spectra = self._treated(X)
-        logits, clues = self.ensemble_.judge(spectra)
-        return softmax(logits, axis=1), self.novelty_.typicality(clues)
+        data = self._prepare(X)
+        chances, clues = judge_in_batches(self.ensemble_, self.intake_, data)
+        return chances, self.novelty_.typicality(clues)
 
     def _call(self, spectrum: Spectra, against: Any) -> tuple[np.ndarray, int, int]:
         """One treated spectrum, its class and the class to compare with."""
         bare = not isinstance(spectrum, SpectraSet) and np.ndim(spectrum) == 1
-        rows = self._treated(np.atleast_2d(spectrum) if bare else spectrum)  # type: ignore[arg-type]
+        data = self._prepare(np.atleast_2d(spectrum) if bare else spectrum)  # type: ignore[arg-type]
+        rows = self.intake_(data)
         if len(rows) != 1:
             raise DiffRamanError(f"One spectrum is explained at a time, not {len(rows)}.")
         chosen, second = np.argsort(-self.ensemble_.judge(rows)[0][0], kind="stable")[:2]

@@ -33,7 +33,7 @@ def train_diagnostic_model(
     Args:
         data: Labelled spectra. Rows marked as synthetic join the synthetic stream.
         architecture: "compact", "sanet" or "resnet".
-        run: The seed, and optionally an accelerator and a place for checkpoints.
+        run: The seed, and optionally a device, an accelerator and a place for checkpoints.
         pipeline: Adds `synthetic_per_class` spectra of each class, and brings the preprocessing.
         preprocessing: Applied first, and stored with the classifier.
         **schedule: Changes to the `Schedule`, such as `steps`.
@@ -46,14 +46,14 @@ def train_diagnostic_model(
         preprocessing = steps.onto(pipeline.wavenumbers)
     # The discriminants get no say in the class, but still tell when a spectrum is unknown.
     classifier = DiffRamanClassifier(preprocessing=preprocessing, random_state=run.seed).fit(data)
-    classifier.set_params(network=architecture, synthetic_per_class=0)
+    classifier.set_params(network=architecture, synthetic_per_class=0, device=run.device)
 
     names = classifier.classes_.tolist()
     spectra, targets = classifier.intake_(data), class_ids(data.labels, names)
     marked = np.zeros(len(data), bool) if data.synthetic is None else data.synthetic
     made, wanted = spectra[marked], targets[marked]
     if pipeline is not None:
-        output = generate(pipeline, names, synthetic_per_class, run.seed)
+        output = generate(pipeline, names, synthetic_per_class, run)
         made = np.r_[made, resample(output.spectra, output.wavenumbers, classifier.axis_)]
         wanted = np.r_[wanted, class_ids(output.labels, names)]
     model = train_network(

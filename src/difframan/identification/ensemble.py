@@ -1,18 +1,16 @@
 """Discriminants on several views, and perhaps a network, as one weighted opinion."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .discriminant import KINDS, Discriminant
-from .views import View, features, noise_level, onto_columns
+from .discriminant import KINDS, LEAST_DISTANCE, Discriminant
+from .views import Sight, View, coarse_views, features, onto_columns
 
 if TYPE_CHECKING:
     from .network import DiagnosticNetwork
-
-_BATCH = 1000
 
 
 @dataclass(frozen=True)
@@ -21,6 +19,12 @@ class ViewNetwork:
 
     view: View
     model: "DiagnosticNetwork"
+
+    def scores(self, shifts: np.ndarray, spectra: np.ndarray) -> np.ndarray:
+        """As a member's: centred over the classes, shape (1, n, classes)."""
+        (rows,) = features([self.view], shifts, spectra)
+        logits = self.model.decision_function(rows)
+        return (logits - logits.mean(1, keepdims=True))[None]
 
 
 @dataclass(frozen=True)
@@ -58,40 +62,41 @@ class Ensemble:
             network=self.network and replace(self.network, view=moved(self.network.view)),
         )
 
-    def fitted(self, spectra: np.ndarray, targets: np.ndarray) -> "Ensemble":
-        """The same, with discriminants for these spectra."""
-        seen = features(self.views, self.shifts, spectra)
-        return replace(self, discriminants=[Discriminant.fit(rows, targets) for rows in seen])
+    def see(self, spectra: np.ndarray) -> Sight:
+        return Sight.of(self.views, self.shifts, spectra)
 
-    def opinions(self, spectra: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each member's scores, shape (members, n, classes), and the clues for `Novelty`."""
-        # Noise hides a stranger in the fine views.
-        middle = np.median([view.fine for view in self.views])
-        coarse = [index for index, view in enumerate(self.views) if view.fine >= middle]
-        log_distances = []
-        for index, rows in enumerate(features(self.views, self.shifts, spectra)):
-            # The logarithm makes a far or noisy spectrum an unsure one, as Student's t would.
-            log_distances.append(np.log(self.discriminants[index].distances(rows)))
-            if index == coarse[0]:
-                likeness = self.discriminants[index].likeness(rows)
-        scores = -np.concatenate(log_distances)
+    def fitted(
+        self, seen: Iterable[np.ndarray], targets: np.ndarray, says: np.ndarray
+    ) -> "Ensemble":
+        """The same, with a discriminant for the features of each view."""
+        return replace(self, discriminants=[Discriminant.fit(own, targets, says) for own in seen])
+
+    def opinions(self, sight: Sight) -> tuple[np.ndarray, np.ndarray]:
+        """The discriminants' scores, shape (members, n, classes), and the clues for `Novelty`."""
+        pairs = zip(self.discriminants, sight.features, strict=True)
+        # The logarithm makes a far or noisy spectrum an unsure one, as Student's t would.
+        log_distances = np.log([model.distances(rows) for model, rows in pairs]).astype(float)
+        coarse = coarse_views(self.views)
+        likeness = self.discriminants[coarse[0]].likeness(sight.features[coarse[0]])
+        far = log_distances[coarse, KINDS.index("quadratic")].mean(0)
+        clues = np.column_stack([likeness, sight.noise, far.min(1), far.min(1) - far.mean(1)])
+        members = log_distances.reshape(-1, *far.shape)
+        return members.mean(2, keepdims=True) - members, clues
+
+    def logits(self, scores: np.ndarray) -> np.ndarray:
+        return np.einsum("m,mnk->nk", self.weights, scores)
+
+    def scores(self, spectra: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """As `opinions`, with any network's scores last."""
+        scores, clues = self.opinions(self.see(spectra))
         if self.network:
-            (rows,) = features([self.network.view], self.shifts, spectra)
-            scores = np.concatenate([scores, self.network.model.decision_function(rows)[None]])
-
-        far = np.mean([log_distances[index][KINDS.index("quadratic")] for index in coarse], axis=0)
-        noise = noise_level(self.views[coarse[0]], self.shifts, spectra)
-        clues = np.column_stack([likeness, noise, far.min(1), far.min(1) - far.mean(1)])
-        return scores - scores.mean(2, keepdims=True), clues
+            scores = np.r_[scores, self.network.scores(self.shifts, spectra)]
+        return scores, clues
 
     def judge(self, spectra: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Logits, shape (n, classes), and the clues for `Novelty`."""
-        logits, clues = [], []
-        for start in range(0, len(spectra), _BATCH):
-            scores, found = self.opinions(spectra[start : start + _BATCH])
-            logits.append(np.tensordot(self.weights, scores, 1))
-            clues.append(found)
-        return np.concatenate(logits), np.concatenate(clues)
+        scores, clues = self.scores(spectra)
+        return self.logits(scores), clues
 
     def evidence(self, spectrum: np.ndarray, chosen: int, rival: int) -> np.ndarray:
         """Each column's part in the log odds of one class against another.
@@ -101,8 +106,8 @@ class Ensemble:
         total = np.zeros(len(spectrum))
         seen = features(self.views, self.shifts, spectrum[None])
         for index, (model, rows) in enumerate(zip(self.discriminants, seen, strict=True)):
-            near, far = model.terms(rows[0], chosen), model.terms(rows[0], rival)
-            low, high = model.distances(rows)[:, 0, [chosen, rival]].T
+            near, far = (model.terms(rows[0].astype(float), target) for target in (chosen, rival))
+            low, high = near.sum(1).clip(LEAST_DISTANCE), far.sum(1).clip(LEAST_DISTANCE)
             # The slope of the logarithm's chord, which turns a gap in distance into one in score.
             slope = np.divide(np.log(high / low), high - low, out=1 / low, where=high != low)
             weights = self.weights[index * len(KINDS) :][: len(KINDS)]

@@ -1,6 +1,7 @@
 """Bringing spectra onto a classifier's axis, treated as its training spectra were."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -59,8 +60,8 @@ class Intake:
         alone = not (self.preprocessing.background or self.preprocessing.smooth)
         return alone and self.true_shifts and is_raman(self.axis[columns])
 
-    def __call__(self, data: SpectraSet | np.ndarray) -> np.ndarray:
-        """The treated spectra, shape (n, len(axis))."""
+    def as_set(self, data: SpectraSet | np.ndarray) -> SpectraSet:
+        """The spectra, untreated, on the axis that they are taken to have."""
         if self.numbered or not isinstance(data, SpectraSet):
             rows = data.spectra if isinstance(data, SpectraSet) else data
             if rows.shape[1] != len(self.columns):
@@ -71,10 +72,19 @@ class Intake:
             data = SpectraSet(rows, self.columns)
         if not len(data):
             raise DiffRamanError("There are no spectra.")
+        return data
+
+    def __call__(self, data: SpectraSet | np.ndarray) -> np.ndarray:
+        """The treated spectra, shape (n, len(axis))."""
+        data = self.as_set(data)
         if len(self.axis) < MIN_POINTS and not self.preprocessing.to_config():
             same = np.array_equal(data.wavenumbers, self.axis)
             return data.spectra if same else resample(data.spectra, data.wavenumbers, self.axis)
-        treated = replace(self.preprocessing, despike=True).onto(self.axis)(data).spectra
+        treated = self._steps(data).spectra
         # The views would blow the rounding errors of a flat spectrum up into bands.
         treated[np.ptp(treated, axis=1) <= 1e-6 * np.abs(treated[:, 0])] = 0
         return treated
+
+    @cached_property
+    def _steps(self) -> Preprocessing:
+        return replace(self.preprocessing, despike=True).onto(self.axis)

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from scipy.special import softmax
 from torch import Tensor, nn
 
+from ..devices import pick_device
 from ..errors import DiffRamanError
 from ..spectra import as_floats
 from ..training.loop import Run, Schedule, fit, seeded
@@ -45,7 +46,7 @@ class DiagnosticNetwork(nn.Module):
     def decision_function(self, spectra: ArrayLike) -> np.ndarray:
         """Logits, shape (n, classes)."""
         rows = _rows(spectra, "spectra", len(self.centre)).to(self.centre.device)
-        return torch.cat([self(batch) for batch in rows.split(256)]).double().cpu().numpy()
+        return torch.cat([self(batch) for batch in rows.split(256)]).cpu().double().numpy()
 
     def predict_proba(self, spectra: ArrayLike) -> np.ndarray:
         return softmax(self.decision_function(spectra), axis=1)
@@ -55,10 +56,11 @@ class DiagnosticNetwork(nn.Module):
 
     def evidence(self, spectrum: np.ndarray, chosen: int, rival: int) -> np.ndarray:
         """Each point's share of the lead of one logit over another, as gradient × input."""
-        shape = _standardised(_rows(spectrum[None], "spectra")).requires_grad_()
+        rows = _rows(spectrum[None], "spectra").to(self.centre.device)
+        shape = _standardised(rows).requires_grad_()
         logits = self(shape)[0]
         (gradient,) = torch.autograd.grad(logits[chosen] - logits[rival], shape)
-        return (gradient * (shape.detach() - self.centre))[0].numpy()
+        return (gradient * (shape.detach() - self.centre))[0].cpu().numpy()
 
 
 class _Objective(nn.Module):
@@ -94,9 +96,12 @@ def train_network(
         synthetic: More spectra and their labels, which must be among `labels`.
         architecture: "compact", "sanet" or "resnet".
         seed: Fixes the first weights, the batches and the dropout, unless `run` is given.
-        run: The accelerator, checkpoints and seed of a script.
+        run: The seed and device, and a script's accelerator and checkpoints.
         stop: Given the network and the steps done after each step. True ends the training.
         **schedule: Changes to the `Schedule`, such as `steps`, `batch_size` or `learning_rate`.
+
+    Returns:
+        The network, on the device that it trained on.
     """
     run = run or Run(seed)
     real, classes = _rows(spectra, "spectra"), np.unique(np.asarray(labels))
@@ -116,7 +121,11 @@ def train_network(
     network.spread = shapes.sub_(network.centre).std(0).median().clamp(min=1e-3)
     plan = replace(SCHEDULES[architecture], **schedule)
     fit(_Objective(network), streams, plan, run, "network", stop and partial(stop, network))
-    return network
+    return network.to(device_of(run))
+
+
+def device_of(run: Run) -> torch.device:
+    return run.accelerator.device if run.accelerator and not run.device else pick_device(run.device)
 
 
 def check_architecture(name: str) -> None:

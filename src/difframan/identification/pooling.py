@@ -1,7 +1,7 @@
 """Holding spectra out, and weighting the members of an ensemble by how they did on them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
@@ -12,31 +12,28 @@ MOST_HELD_OUT = 3000
 STIFFNESS = 1.5  # the precision of the prior on each trait's log weight
 
 
-@dataclass(frozen=True)
-class Fold:
+class Fold(NamedTuple):
     train: np.ndarray
     test: np.ndarray
 
 
 def make_folds(
-    targets: np.ndarray, groups: np.ndarray | None, rng: np.random.Generator
-) -> tuple[list[Fold], str]:
-    """Folds that hold out whole replicates, or else single spectra; and which of the two.
+    targets: np.ndarray, replicates: np.ndarray, rng: np.random.Generator
+) -> dict[str, list[Fold]]:
+    """Folds that hold out whole "replicates" if they can, and then folds of single "spectra".
 
     Every class stays on the training side of every fold. A class that one replicate holds alone
     is therefore never tested, and replicates count only if half of the classes can be.
     """
-    if groups is not None:
-        folds = _deal(targets, np.unique(groups, return_inverse=True)[1], rng)
-        tested = {target for fold in folds for target in targets[fold.test]}
-        if len(tested) >= max(2, (targets.max() + 1) / 2):
-            return folds, "replicates"
-    return _deal(targets, np.arange(len(targets)), rng), "spectra"
+    whole, single = (_deal(targets, units, rng) for units in (replicates, np.arange(len(targets))))
+    tested = {target for fold in whole for target in targets[fold.test]}
+    enough = len(tested) >= max(2, (targets.max() + 1) / 2)
+    return ({"replicates": whole} if enough else {}) | {"spectra": single}
 
 
 def _deal(targets: np.ndarray, units: np.ndarray, rng: np.random.Generator) -> list[Fold]:
     """Deal units to the folds like cards, class by class, so that each class is spread evenly."""
-    first_rows = np.unique(units, return_index=True)[1]
+    _, first_rows, units = np.unique(units, return_index=True, return_inverse=True)
     order = np.lexsort((rng.random(len(first_rows)), targets[first_rows]))
     hands = (np.argsort(order) % FOLDS)[units]
     # Of a large set, the same number from each class is enough to judge by.
@@ -89,11 +86,6 @@ def fit_weights(
 def accuracy(logits: np.ndarray, targets: np.ndarray) -> float:
     """The share of right calls, with every class counting alike."""
     return float(np.average(logits.argmax(1) == targets, weights=_balance(targets)))
-
-
-def log_loss(logits: np.ndarray, targets: np.ndarray) -> float:
-    losses = -log_softmax(logits, axis=1)[np.arange(len(targets)), targets]
-    return float(np.average(losses, weights=_balance(targets)))
 
 
 def calibration_error(probabilities: np.ndarray, targets: np.ndarray, bins: int = 10) -> float:

@@ -41,7 +41,7 @@ def save(classifier: "DiffRamanClassifier", folder: PathLike) -> None:
         "class_means": classifier.class_means_,
     }
     for index, discriminant in enumerate(ensemble.discriminants):
-        tensors |= {f"views/{index}/{name}": array for name, array in vars(discriminant).items()}
+        tensors |= {f"views/{index}/{name}": array for name, array in asdict(discriminant).items()}
     settings = {name: np.asarray(getattr(classifier, name)).tolist() for name in _SETTINGS}
     config = {
         "classes": _plain_labels(classifier.classes_),

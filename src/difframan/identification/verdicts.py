@@ -49,7 +49,8 @@ def table(
 ) -> pd.DataFrame:
     """`groupings` give the group of each class, whose probability is the sum of its classes'."""
     rows = np.arange(len(calls.chances))
-    best, second = np.argsort(-calls.chances, kind="stable")[:, :2].T
+    best = calls.chances.argmax(1)
+    second = np.where(np.arange(len(names)) == best[:, None], -1, calls.chances).argmax(1)
     details = dict(calls.details)
     columns = {"sample": details.pop("sample")} if "sample" in details else {}
     columns |= {
