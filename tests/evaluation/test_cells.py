@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from difframan import DiffRamanError, SpectraSet
-from difframan.evaluation import methods, train_method
+from difframan import DiffRamanError, SpectraSet, sampler
+from difframan.evaluation import cells, methods, train_method
 from difframan.evaluation.cells import Cells
 from difframan.evaluation.methods import METHODS
 from difframan.evaluation.splits import make_splits
+from difframan.evaluation.store import code_digest
 from difframan.evaluation.study import prepare
 from difframan.training import FAST
 
@@ -79,13 +80,31 @@ def test_networks_get_equal_steps_seeds_and_evened_classes(lab, quick, monkeypat
     calls, train = [], methods.train_network
 
     def spy(spectra, labels, synthetic, **options):
-        calls.append((np.unique(labels, return_counts=True)[1].tolist(), options))
+        rows = options["batch_size"] * (1 if synthetic is None else 2)
+        counts = np.unique(labels, return_counts=True)[1].tolist()
+        calls.append((counts, options | {"batch_size": rows}))
         return train(spectra, labels, synthetic, **options)
 
     monkeypatch.setattr(methods, "train_network", spy)
     run(lab(ABC[5:]), quick, test=lab(ABC, seed=1))
     assert len(calls) >= 3 and all(call == calls[0] for call in calls)
     assert calls[0][0] == [8, 8, 8] and calls[0][1]["steps"] == quick.steps
+
+    # One huge class is not matched row for row: three steps of 32 can take 32 of each class.
+    calls.clear()
+    train_method("network", lab(np.repeat(["a", "b", "c"], [500, 3, 3])), replace(quick, steps=3))
+    assert calls[0][0] == [32, 32, 32]
+
+
+def test_the_generator_learns_from_the_training_side_s_replicates(lab, quick, monkeypatch):
+    seen, train = [], sampler.train_pipeline
+    monkeypatch.setattr(
+        sampler, "train_pipeline", lambda data, *a, **k: seen.append(data) or train(data, *a, **k)
+    )
+    study, splits, _ = run(lab(ABC, np.arange(24) % 4), quick, only=METHODS[-1:])
+    for data, split in zip(seen, splits, strict=True):
+        assert data.groups.tolist() == study.replicates[split.train].tolist()
+        assert len(set(data.groups)) == 2 and not set(data.groups) & {*study.replicates[split.test]}
 
 
 def test_an_interrupted_run_resumes_to_the_same_answers(lab, quick, tmp_path, trained, monkeypatch):
@@ -94,7 +113,7 @@ def test_an_interrupted_run_resumes_to_the_same_answers(lab, quick, tmp_path, tr
     total, network = len(trained), methods.MODELS["network"]
 
     def interrupted(*arguments):
-        if trained.count("network") == 1:
+        if trained.count("network") == 2:
             raise KeyboardInterrupt
         return network(*arguments)
 
@@ -102,7 +121,7 @@ def test_an_interrupted_run_resumes_to_the_same_answers(lab, quick, tmp_path, tr
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setitem(methods.MODELS, "network", interrupted)
         run(data, quick, tmp_path)
-    next(tmp_path.iterdir()).write_bytes(b"cut short")
+    min(tmp_path.iterdir(), key=lambda cell: cell.stat().st_size).write_bytes(b"cut short")
     np.testing.assert_equal(run(data, quick, tmp_path)[2], expected)
     assert len(trained) == total + 1  # the damaged cell, and no other, was worked out twice
 
@@ -133,6 +152,26 @@ def test_cells_are_never_reused_for_other_data_or_settings(lab, quick, tmp_path,
         for _ in range(2):
             run(own, settings, tmp_path, tested, only)
             assert len(trained) == count
+
+
+def test_cells_are_never_reused_by_other_code(lab, quick, tmp_path, trained, monkeypatch):
+    source = tmp_path / "package" / "training" / "recipes.py"
+    source.parent.mkdir(parents=True)
+    monkeypatch.setattr(cells, "code_digest", lambda: code_digest.__wrapped__(source.parents[1]))
+    for text, count in (("rate = 1", 2), ("rate = 1", 2), ("rate = 2", 4)):
+        source.write_text(text)
+        run(lab(ABC), quick, tmp_path / "cells", only=METHODS[1:2])
+        assert len(trained) == count
+
+
+def test_workers_give_the_answers_of_one_process(lab, quick, tmp_path, trained):
+    data = lab(ABC, height=1)
+    shared = run(data, replace(quick, workers=2), tmp_path)[2]
+    np.testing.assert_equal(run(data, quick, tmp_path)[2], shared)
+    assert not trained  # the workers did it all, and it was kept
+    # Other numbers of threads may round differently.
+    for own, other in zip(run(data, quick)[2], shared, strict=True):
+        assert all((own[key] == other[key]).mean() > 0.9 for key in own)
 
 
 def test_a_row_of_the_report_can_be_put_to_use_on_another_axis(lab, quick):

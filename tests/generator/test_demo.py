@@ -13,6 +13,7 @@ def test_the_demo_leaves_a_model_spectra_a_plot_and_a_report(tmp_path, monkeypat
     brief = Schedule(5)
     monkeypatch.setattr(Settings, "steps_for", lambda self, count: brief.steps)
     monkeypatch.setitem(vars(FAST), "stage_two", lambda count: brief)
+    monkeypatch.setattr("difframan.evaluation.cells.usual_workers", lambda *_: 1)
     data, folder = simulate(12, classes=2, points=100).save(tmp_path / "lab.csv"), tmp_path / "démo"
     assert main(["demo", str(data), "-o", str(folder)]) == 0
     assert DiffRamanPipeline.from_pretrained(folder / "model").vqvae.config.domain["counts"] == [

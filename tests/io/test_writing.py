@@ -110,6 +110,16 @@ def test_the_same_data_gives_the_same_bytes(data, tmp_path, suffix):
     assert first.read_bytes() == second.read_bytes()
 
 
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_parts_are_written_as_the_whole_is(tmp_path, suffix):
+    spectra = np.asfortranarray(np.random.default_rng(0).uniform(100, 200, (5, len(AXIS))))
+    labels, doses = ["α", "b", "longer", "b", "c"], {"dose": np.arange(5) / 4}
+    data = SpectraSet(spectra, AXIS, labels, list("xyxyx"), columns=doses)
+    parts = (data[rows] for rows in (slice(2), slice(2, 3), slice(3, 5)))
+    assert_same(read(writing.write_parts(parts, 5, tmp_path / f"parts{suffix}")), data)
+    assert_same(read(data.save(tmp_path / f"whole{suffix}")), data)
+
+
 def test_an_input_is_never_replaced(tmp_path):
     path = write(tmp_path / "lab" / "a.csv", wide())
     before = path.read_bytes()
@@ -132,7 +142,7 @@ def test_bad_outputs_are_refused_early(tmp_path, monkeypatch):
     write(tmp_path / "file", "")
     causes = {
         "a.pkl": "must end in",
-        "a.xlsx": r'pip install "\.\[formats\]"',
+        "a.xlsx": "pip install xlsxwriter",
         "file/a.csv": "cannot write",
     }
     for name, cause in causes.items():

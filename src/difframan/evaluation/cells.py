@@ -80,8 +80,7 @@ class Cells:
 
     def _tasks(self, split: Split, keys: dict[Method, str], pictured: bool) -> Iterator[_Task]:
         missing = {method: key for method, key in keys.items() if not self._has(key)}
-        # DiffRaman's comes last in the table and takes longest, so it starts first.
-        for generator in dict.fromkeys(method.generator for method in reversed(missing)):
+        for generator in dict.fromkeys(method.generator for method in missing):
             models = {key: m.model for m, key in missing.items() if m.generator == generator}
             shown = pictured and generator == "difframan"
             yield _Task(split, generator, models, self._likeness_key(split) if shown else None)

@@ -24,14 +24,17 @@ def originals(spectra: np.ndarray) -> np.ndarray:
     # A few random projections find the candidates, without comparing every pair.
     directions = np.random.default_rng(0).normal(0, _SKETCH**-0.5, (points, _SKETCH))
     sketch = np.concatenate([shapes(spectra[rows]) @ directions for rows in _blocks(count, points)])
-    near = KDTree(sketch).query(sketch, _NEIGHBOURS, distance_upper_bound=3 * TOLERANCE)[1]
-    found = np.argwhere((near < count) & (near != np.arange(count)[:, None]))
-    pairs = np.unique(np.sort([found[:, 0], near[found[:, 0], found[:, 1]]], axis=0), axis=1)
+    # The tree is slow among equal points, and when it must be exact. A copy is several times
+    # nearer than any other spectrum, so a rough search finds it.
+    sketch, firsts, kinds = np.unique(sketch.round(10), True, True, axis=0)
+    near = KDTree(sketch).query(sketch, _NEIGHBOURS, eps=2, distance_upper_bound=9 * TOLERANCE)[1]
+    own, place = np.nonzero((near < len(near)) & (near != np.arange(len(near))[:, None]))
+    pairs = np.unique(np.sort(firsts[[own, near[own, place]]], axis=0), axis=1)
     same = np.zeros(pairs.shape[1], bool)
     for block in _blocks(len(same), points):
         same[block] = _same(*(shapes(spectra[rows]) for rows in pairs[:, block]))
     links = coo_array((np.ones(same.sum()), tuple(pairs[:, same])), shape=(count, count))
-    family = connected_components(links, directed=False)[1]
+    family = connected_components(links, directed=False)[1][firsts[kinds.ravel()]]
     return np.unique(family, return_index=True)[1][family]
 
 

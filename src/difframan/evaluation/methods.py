@@ -12,7 +12,6 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from ..baselines import DiffRaman, Jitter, Perturbation, SpectrumGenerator
-from ..devices import pick_device
 from ..errors import DiffRamanError
 from ..figures import label_members
 from ..identification import views
@@ -123,7 +122,7 @@ def _network(real: SpectraSet, made: SpectraSet | None, settings: Settings, seed
     each = min(max(map(len, members)), math.ceil(steps * BATCH_SIZE / len(members)))
     rng = np.random.default_rng(seed)
     even = real[np.concatenate([np.resize(rng.permutation(rows), each) for rows in members])]
-    network = train_network(
+    return train_network(
         even.spectra,
         np.asarray(even.labels),
         None if made is None else (made.spectra, np.asarray(made.labels)),
@@ -132,7 +131,6 @@ def _network(real: SpectraSet, made: SpectraSet | None, settings: Settings, seed
         steps=steps,
         batch_size=stream_size(made),
     )
-    return network.to(pick_device(settings.device))
 
 
 def stream_size(made: SpectraSet | None) -> int:
@@ -141,7 +139,7 @@ def stream_size(made: SpectraSet | None) -> int:
 
 
 def _classifier(real: SpectraSet, made: SpectraSet | None, settings: Settings, seed: int) -> Any:
-    return DiffRamanClassifier(random_state=seed).fit(real)
+    return DiffRamanClassifier(random_state=seed, device=settings.device).fit(real)
 
 
 MODELS: dict[str, Trainer] = {"classifier": _classifier, "linear": _linear, "network": _network}

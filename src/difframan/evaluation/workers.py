@@ -14,6 +14,7 @@ from typing import TypeVar
 
 import torch
 from joblib import Parallel, delayed, parallel_config
+from tqdm import tqdm
 
 from ..devices import pick_device
 from ..errors import DiffRamanError
@@ -58,6 +59,7 @@ def _preparation(parent: int) -> Callable[[], None]:
 
     def prepare() -> None:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer
+        tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a stopped worker leaks
         if os.getppid() == parent:  # on Windows, a launcher stands in between
             threading.Thread(target=end_with_parent, daemon=True).start()
 

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 from sklearn.decomposition import PCA
 
-from ...devices import pick_device
 from ...identification.network import DiagnosticNetwork
 from ...labels import class_ids
 from ...spectra import SpectraSet
@@ -137,7 +136,6 @@ class Lab:
                 options = {"architecture": self.settings.network, "run": run}
                 model, stopping = train(real, made, judge, self._length(cell), **options)
                 results |= {"steps": stopping.steps, "best_step": stopping.best_step}
-                model.to(pick_device(self.design.device))
         order = class_ids(model.classes_, self.study.classes).argsort()
         results["chances"] = model.predict_proba(test)[:, order]
         if cell.method not in WITHOUT_NETWORK:
