@@ -1,4 +1,4 @@
-"""Writing so that a crash leaves the old file or the new one, never a part of either."""
+"""Users' paths, and writing so that a kill leaves the old file or the new one, never a part."""
 
 import os
 import shutil
@@ -14,10 +14,15 @@ from safetensors import SafetensorError
 _ABANDONED = 60  # seconds since a draft last grew
 
 
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """With ~ as the home folder. `Path.expanduser` would fail on a name such as ~copy.csv."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 @contextmanager
 def atomic_file(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a hidden path with the same suffix, which takes the place of `path` on success."""
-    target = Path(path).expanduser()
+    target = user_path(path)
     prefix = f".draft-{zlib.crc32(os.fsencode(target.name)):08x}-"
     draft = target.with_name(f"{prefix}{uuid4().hex[:12]}{target.suffix}")
     with writing_to(target):

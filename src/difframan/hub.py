@@ -15,6 +15,7 @@ from tqdm import tqdm
 
 from .damage import refusing_damage
 from .errors import DiffRamanError
+from .files import user_path
 from .storage import MANIFEST, PathLike, read_json, read_manifest
 
 CONFIG, WEIGHTS = "config.json", "diffusion_pytorch_model.safetensors"
@@ -47,7 +48,7 @@ def locate(source: PathLike, **options: Any) -> Path:
 
     `options` are those of `snapshot_download`: revision, token, cache_dir, local_files_only, ...
     """
-    path = Path(source).expanduser()
+    path = user_path(source)
     if path.is_dir():
         return path
     shipped = sorted(manifest.parent.name for manifest in SHIPPED.glob(f"*/{MANIFEST}"))
@@ -88,7 +89,7 @@ def push(
 
     `options` are those of `upload_folder`: commit_message, revision, create_pr, ...
     """
-    folder = Path(folder).expanduser()
+    folder = user_path(folder)
     files = MODEL_FILES[read_manifest(folder, *MODEL_FILES)["kind"]]
     for name in files:  # a part of this model would be mixed with the repo's earlier one
         if name.endswith(".json"):

@@ -11,7 +11,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from .errors import DiffRamanError
-from .files import writing_to
+from .files import user_path, writing_to
 
 FORMAT_VERSION = 1
 MANIFEST = "difframan.json"
@@ -74,7 +74,7 @@ def loading(folder: Path, *kinds: str) -> Iterator[None]:
 
 def check_output(folder: PathLike, kind: str) -> None:
     """Refuse a folder unless it is new, empty, or holds an earlier model of this kind."""
-    folder = Path(folder).expanduser()
+    folder = user_path(folder)
     if folder.exists() and not folder.is_dir():
         raise DiffRamanError(f"{folder} is a file, but a model is saved as a folder.")
     _finish_saving(folder)
@@ -94,7 +94,7 @@ def check_output(folder: PathLike, kind: str) -> None:
 def claim(folder: PathLike, kind: str) -> Iterator[Path]:
     """Keep other runs out of an output folder, and yield a place for work in progress."""
     check_output(folder, kind)
-    folder = Path(folder).expanduser()
+    folder = user_path(folder)
     work = folder / WORK
     with writing_to(folder):
         work.mkdir(parents=True, exist_ok=True)

@@ -18,6 +18,7 @@ TENSORS = {
     "as NaN": lambda t: t * torch.nan,
     "gone": lambda t: GONE,
 }
+ANY_LENGTH = ("novelty", "shared")  # with a row less, they are those of another sound classifier
 
 
 def edits(folder):
@@ -70,4 +71,4 @@ def _tensors(whole):
         for name, change in TENSORS.items():
             edited = (tensors | {key: change(tensors[key])}).items()
             kept = {k: tensor.contiguous() for k, tensor in edited if tensor is not GONE}
-            yield f"{key} {name}", save(kept), False
+            yield f"{key} {name}", save(kept), name == "shorter" and key.endswith(ANY_LENGTH)

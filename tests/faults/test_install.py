@@ -76,3 +76,5 @@ def test_a_model_is_saved_to_the_home_folder_that_it_is_loaded_from(pipe, tmp_pa
     pipe.save_pretrained("~/model")
     assert DiffRamanPipeline.from_pretrained("~/model").labels == pipe.labels
     assert list(tmp_path.iterdir()) == [home]
+    with pytest.raises(DiffRamanError, match="no model folder"):
+        DiffRamanPipeline.from_pretrained("~copy of model")

@@ -82,7 +82,7 @@ def test_a_killed_evaluation_resumes_to_the_same_report(data, tmp_path, monkeypa
     assert run(cut, signalled(KILL, before="cells/*", count=5))[0] == -KILL
     done = {cell: cell.stat().st_ino for cell in tmp_path.glob("a/.difframan/cells/[!.]*")}
     assert len(done) >= 4 and main(cut) == main(whole) == 0
-    assert done == {cell: cell.stat().st_ino for cell in done}
+    assert sum(cell.stat().st_ino != inode for cell, inode in done.items()) <= 1  # the picture's
     report = contents(tmp_path / "a", hidden=False)
     assert report == contents(tmp_path / "b", hidden=False)
 

@@ -61,6 +61,10 @@ def test_a_wide_line_is_not_read_again_for_each_of_its_cells(file, monkeypatch, 
     assert 0 < len(cleaned) < 20 * 300
 
 
+def test_a_total_that_takes_in_the_shift_is_no_spectrum(file):
+    assert_spectra(read(file([*wide(), ["Total", *(SPECTRA.sum(0) + AXIS)]])))
+
+
 def test_a_large_class_named_like_a_summary_stays(file):
     spectra = np.random.default_rng(0).uniform(100, 999, (400, 20)).round(1)
     data = read(file(wide(["A"] * 200 + ["SD"] * 200, AXIS[:20], spectra)))

@@ -3,10 +3,10 @@
 import argparse
 import json
 import sys
-from pathlib import Path
 from typing import Any
 
 from ..errors import DiffRamanError
+from ..files import user_path
 from . import options as shared
 
 _PICTURES = (".png", ".svg", ".pdf")
@@ -32,7 +32,7 @@ def _inspect(options: argparse.Namespace) -> None:
     from ..io import summary
     from ..io.writing import check_not_input
 
-    picture = Path(options.plot).expanduser() if options.plot else None
+    picture = user_path(options.plot) if options.plot else None
     if picture and picture.suffix.lower() not in _PICTURES:
         raise DiffRamanError(f"{picture}: the name must end in one of {', '.join(_PICTURES)}")
     treatment = shared.preprocessing_from(options)
@@ -52,7 +52,7 @@ def _convert(options: argparse.Namespace) -> None:
     from ..io.block import counted
 
     named = [options.data, options.calibrate, options.sample_sheet, options.wavenumbers]
-    check_output(options.output, [Path(name).expanduser() for name in named if name])
+    check_output(options.output, [user_path(name) for name in named if name])
     treatment = shared.preprocessing_from(options)
     data = shared.load_data(options.data, options)
     data = treatment(data) if treatment else data

@@ -217,7 +217,8 @@ def _spectrum_rows(
         end -= 1
     if end < len(rows):
         above = rows[:end][keep[:end] & measured[:end]]
-        keep[end:] &= ~_summarise(*(sheet.numbers[np.ix_(r, columns)] for r in (rows[end:], above)))
+        last, spectra = (sheet.numbers[np.ix_(part, columns)] for part in (rows[end:], above))
+        keep[end:] &= ~_summarise(last, spectra, block.axis)
     if (passed := rows[~keep]).size:
         block.notices.append(
             f"passed over lines that hold no spectrum: {some((passed + 1).tolist())}"
@@ -225,12 +226,13 @@ def _spectrum_rows(
     return rows[keep]
 
 
-def _summarise(rows: np.ndarray, above: np.ndarray) -> np.ndarray:
+def _summarise(rows: np.ndarray, above: np.ndarray, axis: np.ndarray) -> np.ndarray:
     """A name proves nothing, as a strain may be called SD. The numbers must agree, to rounding."""
     if len(above) < 2:
         return np.zeros(len(rows), bool)
+    totals = [above.sum(0), above.sum(0) + axis]  # AutoSum takes in a header that is a number
     summaries = np.array(
-        [above.sum(0), above.mean(0), np.median(above, 0), above.std(0), above.std(0, ddof=1)]
+        [*totals, above.mean(0), np.median(above, 0), above.std(0), above.std(0, ddof=1)]
     )
     spectra = {row.tobytes() for row in above}
 

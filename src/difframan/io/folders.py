@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from ..errors import DiffRamanError
+from ..files import user_path
 from .block import Block, Reading, some
 from .formats import CLOSED, READERS, is_spectrum_file, read_file, read_table
 from .options import ReadOptions
@@ -30,14 +31,14 @@ _REPLICATE = re.compile(r"((bio|biological)? ?(r|rep|replicate|day|batch|run|pla
 
 def read_folder(root: Path, options: ReadOptions) -> Reading:
     reading, root = Reading([]), root.resolve()
-    given = [Path(p).expanduser().resolve() for p in (options.sample_sheet,) if p is not None]
+    sheet = options.sample_sheet and user_path(options.sample_sheet).resolve()
     names, passed = [], []
     for name in _walk(root):
         hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in name.split("/"))
         excluded = any(_matches(name, pattern) for pattern in options.exclude)
         if hidden or excluded or not is_spectrum_file(_suffix(name)):
             passed.append(name)
-        elif not given or root / name not in given:
+        elif not sheet or root / name != sheet:
             names.append(name)
     names = _choose_split(names, options, reading)
     files = _read_files(root, names, options, reading, passed)

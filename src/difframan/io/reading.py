@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import DiffRamanError
+from ..files import user_path
 from ..spectra import SpectraSet, as_floats, as_text
 from . import naming
 from .arrays import load_array
@@ -54,7 +55,7 @@ def read_spectra(source: Any, **options: Any) -> SpectraSet:
 def load(source: Any, options: ReadOptions) -> SpectraSet:
     """`read_spectra`, leaving it to the caller to show the notices."""
     helpers = [options.wavenumbers, options.sample_sheet]
-    inputs = [Path(path).expanduser() for path in helpers if isinstance(path, str | os.PathLike)]
+    inputs = [user_path(path) for path in helpers if isinstance(path, str | os.PathLike)]
     options = replace(options, wavenumbers=_given_axis(options.wavenumbers))
     reading = open_source(source, options)
     _take_given_names(reading.blocks, options)
@@ -108,7 +109,7 @@ def _given_axis(given: Any) -> np.ndarray | None:
         return None
     with blaming(str(given) if isinstance(given, str | os.PathLike) else "wavenumbers"):
         if isinstance(given, str | os.PathLike):
-            if not (path := Path(given).expanduser()).is_file():
+            if not (path := user_path(given)).is_file():
                 raise DiffRamanError("no such file")
             if path.suffix.lower() == ".npy":
                 given = load_array(path)
@@ -183,7 +184,7 @@ def _describe(
     if path := options.sample_sheet or reading.sample_sheet:
         keys = {"file": files} | columns
         try:
-            table, unused = naming.from_sample_sheet(Path(path).expanduser(), keys)
+            table, unused = naming.from_sample_sheet(user_path(path), keys)
             found.append(table)
             notices += unused
             if not options.sample_sheet:

@@ -49,7 +49,7 @@ class Sheet:
 
     @cached_property
     def _worded(self) -> np.ndarray:
-        return self.words.any(axis=0)
+        return np.asarray(self.words.any(axis=0))
 
     def check_numbers(self, rows: np.ndarray, columns: Sequence[int] | np.ndarray) -> None:
         """Refuse a word where a number belongs."""

@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..errors import DiffRamanError
+from ..files import user_path
 from ..spectra import SpectraSet, as_floats
 from .arrays import from_arrow, from_variables
 from .block import Block, Reading, blaming
@@ -38,7 +39,7 @@ def open_source(source: Any, options: ReadOptions) -> Reading:
     if isinstance(source, SpectraSet):
         return _from_set(source, "the spectra")
     if isinstance(source, list | tuple) and source and isinstance(source[0], str | os.PathLike):
-        files = [_read_one(Path(path).expanduser(), options) for path in source]
+        files = [_read_one(user_path(path), options) for path in source]
         blocks = [block for file in files for block in file.blocks]
         return Reading(blocks, [path for file in files for path in file.sources])
     origin = f"the {type(source).__name__}"
@@ -88,7 +89,7 @@ def _open_name(source: str | os.PathLike[str], options: ReadOptions) -> Reading:
 
     if source == "":
         raise DiffRamanError("the name of the data is empty")
-    path = Path(source).expanduser()
+    path = user_path(source)
     if path.is_file():
         return _read_one(path, options)
     # A built-in name stays one even beside a folder of that name, which ./name reaches.

@@ -3,12 +3,12 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 
 from accelerate import Accelerator
 from accelerate.tracking import get_available_trackers
 
 from ..errors import DiffRamanError
+from ..files import user_path
 from ..storage import LOGS, WORK, PathLike, check_output, claim
 from .loop import Run
 
@@ -27,7 +27,7 @@ def run_in(
     device: str | None = None,
 ) -> Iterator[Run]:
     """Yield a `Run` that checkpoints into `folder`. Train and save inside; then checkpoints go."""
-    folder = Path(folder).expanduser()
+    folder = user_path(folder)
     if checkpointing_steps < 1:
         raise DiffRamanError(f"checkpointing_steps must be 1 or more, not {checkpointing_steps}.")
     if report_to and report_to not in (trackers := list(map(str, get_available_trackers()))):
