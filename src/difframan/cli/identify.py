@@ -36,7 +36,9 @@ def register(commands: Any) -> None:
     add = parser.add_argument
     add("data", metavar="DATA", help=DATA_HELP)
     add("-o", "--output", required=True, type=Path, metavar="CLASSIFIER", help="a folder")
-    add("--unlabelled", metavar="DATA", help="more spectra, used if they help on held-out ones")
+    add(
+        "--unlabelled", metavar="DATA", help="more spectra, used unless they cost held-out accuracy"
+    )
     add("--network", choices=NETWORKS, help="add a network, which takes minutes and seldom helps")
     add("--network-steps", type=int, metavar="N", help="its training steps (default: 400)")
     add("--synthetic-per-class", type=int, metavar="N", help="for that network (default: 200)")

@@ -40,7 +40,7 @@ class DiffRamanClassifier(ClassifierMixin, BaseEstimator):
     """Identify spectra from a few raw or preprocessed ones of each class.
 
     Regularised discriminants look at several filtered views of each spectrum. Their weights and
-    the temperature of the probabilities are fitted on held-out replicates, or else on held-out
+    the temperature of the probabilities are fitted on held-out replicates and held-out
     spectra. Every method takes an array whose columns are those of training, or a `SpectraSet` on
     any axis that covers `axis_`.
 
@@ -102,7 +102,7 @@ class DiffRamanClassifier(ClassifierMixin, BaseEstimator):
             X: Spectra, shape (n, points), or a `SpectraSet`, which also gives `y` and `groups`.
             y: Their labels.
             groups: Their replicates, such as the day, the culture or the patient.
-            unlabelled: More spectra. They are used only if that helps on the held-out ones.
+            unlabelled: More spectra. They are used unless that costs held-out accuracy.
         """
         self._check_settings()
         wavenumbers, real = self.wavenumbers, None

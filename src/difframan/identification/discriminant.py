@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import cholesky, eigh, solve_triangular
+from scipy.linalg import eigh, solve_triangular
 from scipy.ndimage import gaussian_filter1d
 
 from ..figures import label_members
@@ -118,8 +118,8 @@ def _sizes(between: np.ndarray, within: np.ndarray) -> np.ndarray:
 
 def _deflation(rows: np.ndarray, weighted: np.ndarray) -> np.ndarray:
     """D such that (P⁻¹ + RᵀR)⁻¹ = P − DᵀD, from R and RP."""
-    factor = cholesky(np.eye(len(rows)) + weighted @ rows.T, lower=True)
-    return solve_triangular(factor, weighted, lower=True)
+    factor = np.linalg.cholesky(np.eye(len(rows)) + weighted @ rows.T)
+    return solve_triangular(factor, weighted, lower=True, check_finite=False)
 
 
 def _square_root(rows: np.ndarray) -> np.ndarray:
@@ -128,12 +128,15 @@ def _square_root(rows: np.ndarray) -> np.ndarray:
         return rows
     product = (rows.T @ rows).astype(float)
     rounding = 10 * np.finfo(rows.dtype).eps * np.trace(product) + 1e-30
-    return cholesky(product + rounding * np.eye(len(product)))
+    return np.linalg.cholesky(product + rounding * np.eye(len(product)), upper=True)
 
 
 def _leading(rows: np.ndarray, rank: int) -> np.ndarray:
     """At most `rank` rows, with as much of RᵀR as they can hold."""
-    rows = _square_root(rows)
-    if len(rows) <= rank:
-        return rows
-    return eigh(rows @ rows.T, subset_by_index=(len(rows) - rank, len(rows) - 1))[1].T @ rows
+    count, width = rows.shape
+    if min(count, width) <= rank:
+        return _square_root(rows)
+    if count <= width:
+        return eigh(rows @ rows.T, subset_by_index=(count - rank, count - 1))[1].T @ rows
+    variances, directions = eigh(rows.T @ rows, subset_by_index=(width - rank, width - 1))
+    return (np.sqrt(variances.clip(0)) * directions).T

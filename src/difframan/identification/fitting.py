@@ -79,10 +79,6 @@ class _Trial:
     def accuracy(self) -> float:
         return accuracy(self.logits[self.strict], self.targets[self.strict])
 
-    @property
-    def novelty(self) -> Novelty:
-        return Novelty(self.clues[self.strict])
-
     def report(self) -> dict[str, Any]:
         pulls = self.weights * self.scores.std(axis=(1, 2)).clip(1e-9)
         targets, chances = self.targets[self.strict], softmax(self.logits[self.strict], axis=1)
@@ -136,8 +132,9 @@ def fit_ensemble(
 
     network = None
     if train_network:
-        in_use = choose_views(shifts, [NETWORK_REGION]) if true_shifts else []
-        view = (in_use or choose_views(shifts, ["whole"]))[0]
+        named = choose_views(shifts, [NETWORK_REGION]) if true_shifts else []
+        widest = max(trial.learner.ensemble.views, key=lambda view: len(view.segments))
+        view = named[0] if named else widest
         said = [
             train_network(view, spectra[train], targets[train]).scores(shifts, spectra[test])
             for train, test in folds[0]
@@ -153,7 +150,7 @@ def fit_ensemble(
     # The folds learnt from fewer spectra, so their temperature is too cautious for the whole.
     boost = np.sqrt(len(targets) / np.mean([len(fold.train) for fold in chain(*folds)]))
     final = replace(trial.learner(slice(None)), weights=boost * trial.weights, network=network)
-    return final, trial.novelty, report | trial.report()
+    return final, Novelty(trial.clues), report | trial.report()
 
 
 def _with_unlabelled(
@@ -164,7 +161,7 @@ def _with_unlabelled(
     most = max(MOST_UNLABELLED, 30 * trial.scores.shape[2])
     pool = teacher.see(unlabelled[rng.permutation(len(unlabelled))[:most]])
     clues = trial.learner(slice(None)).opinions(pool)[1]
-    known = np.flatnonzero(trial.novelty.typicality(clues) >= STRANGER)
+    known = np.flatnonzero(Novelty(trial.clues).typicality(clues) >= STRANGER)
     taught = trial
     if len(known):
         taught = _Trial.of(replace(trial.learner, ensemble=teacher, unlabelled=pool[known]), folds)
