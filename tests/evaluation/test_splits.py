@@ -102,6 +102,16 @@ def test_true_repeats_under_a_huge_common_signal_are_not_taken_for_copies(glare)
     assert originals(spectra[[*range(30), 4]]).tolist() == [*range(30), 4]
 
 
+@given(st.lists(st.tuples(st.integers(0, 5), st.booleans()), min_size=1, max_size=30))
+def test_exact_and_rounded_copies_point_to_their_first_in_any_order(rows):
+    spectra = np.random.default_rng(0).normal(size=(6, 80))
+    given_rows = [
+        spectra[source].round(4) if rounded else spectra[source] for source, rounded in rows
+    ]
+    sources = [source for source, _ in rows]
+    assert originals(np.array(given_rows)).tolist() == [sources.index(own) for own in sources]
+
+
 def test_only_distinct_real_labelled_spectra_take_part(lab):
     data = lab(ABC, DAY)
     extra = [2 * data.spectra[0], data.spectra[1], np.ones(96), *lab(["a", "a"], seed=1).spectra]

@@ -26,7 +26,9 @@ def originals(spectra: np.ndarray) -> np.ndarray:
     sketch = np.concatenate([shapes(spectra[rows]) @ directions for rows in _blocks(count, points)])
     # The tree is slow among equal points, and when it must be exact. A copy is several times
     # nearer than any other spectrum, so a rough search finds it.
-    sketch, firsts, kinds = np.unique(sketch.round(10), True, True, axis=0)
+    sketch, firsts, kinds = np.unique(
+        sketch.round(10), return_index=True, return_inverse=True, axis=0
+    )
     near = KDTree(sketch).query(sketch, _NEIGHBOURS, eps=2, distance_upper_bound=9 * TOLERANCE)[1]
     own, place = np.nonzero((near < len(near)) & (near != np.arange(len(near))[:, None]))
     pairs = np.unique(np.sort(firsts[[own, near[own, place]]], axis=0), axis=1)
@@ -35,7 +37,8 @@ def originals(spectra: np.ndarray) -> np.ndarray:
         same[block] = _same(*(shapes(spectra[rows]) for rows in pairs[:, block]))
     links = coo_array((np.ones(same.sum()), tuple(pairs[:, same])), shape=(count, count))
     family = connected_components(links, directed=False)[1][firsts[kinds.ravel()]]
-    return np.unique(family, return_index=True)[1][family]
+    _, earliest, family = np.unique(family, return_index=True, return_inverse=True)
+    return earliest[family]
 
 
 def _blocks(count: int, points: int) -> list[slice]:

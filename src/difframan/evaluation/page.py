@@ -4,6 +4,7 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..labels import class_names
+from ..plots import spaced
 from ..spectra import SpectraSet
 from . import score_plots, spectrum_plots
 from .copying import COPY, Nearness
@@ -21,7 +22,7 @@ def render(
     """`train`, `held_out`, `made` and `nearness` are of one split."""
     classes, methods = results["data"]["classes"], results["methods"]
     trained = class_names(np.asarray(made.labels))
-    shown = {picture: _spread(trained, room) for picture, room in _ROOM.items()}
+    shown = {picture: spaced(trained, room) for picture, room in _ROOM.items()}
     pictures = {
         "scores": embedded(score_plots.scores, results),
         "curve": len(results["curve"]) > 1 and embedded(score_plots.learning_curve, results),
@@ -50,7 +51,3 @@ def render(
         drawn_from=train.wavenumbers[0],
         copy_distance=COPY,
     )
-
-
-def _spread(names: list[str], room: int) -> list[str]:
-    return [names[k] for k in np.linspace(0, len(names) - 1, min(room, len(names))).astype(int)]

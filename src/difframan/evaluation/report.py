@@ -81,9 +81,10 @@ def evaluate(
 
     notes = study.notes + _shortfall(counts, settings)
     with claim(output, KIND) as work:
-        for line in [*(f"note: {note}" for note in notes), _plan(study, splits, smaller)]:
-            if log:
-                log(line)
+        if log:
+            for note in notes:
+                log(f"note: {note}")
+            log(_plan(study, splits, smaller))
         cells = Cells(study, settings, work / "cells")
         answers = iter(cells.run(jobs, progress=log is not None))
         main = [next(answers) for _ in splits]

@@ -19,6 +19,12 @@ class Estimate:
     error: float
 
 
+def row_percentages(table: np.ndarray) -> np.ndarray:
+    """Each row scaled to a sum of 100. NaN for an empty one."""
+    totals = table.sum(axis=1, keepdims=True)
+    return 100 * table / np.where(totals > 0, totals, np.nan)
+
+
 class Scorer:
     """Scores answers, given in the order of the splits' test rows laid end to end.
 
@@ -55,8 +61,7 @@ class Scorer:
         """The percentage of each true class (row) given each answer. NaN for an untested class."""
         table = np.zeros((self.class_count, self.class_count))
         np.add.at(table, (self.truth, answers), self.weights)
-        totals = table.sum(axis=1, keepdims=True)
-        return 100 * table / np.where(totals > 0, totals, np.nan)
+        return row_percentages(table)
 
     def _estimate(self, values: np.ndarray, least: float) -> Estimate:
         """A t interval with errors clustered two ways: by what was tested, and by split.

@@ -10,12 +10,12 @@ from matplotlib.lines import Line2D
 from sklearn.decomposition import PCA
 
 from ..figures import fold, unit_range
+from ..plots import SHIFT
 from ..spectra import SpectraSet
 from .copying import COPY, Nearness
 from .drawing import GREY, REAL, SYNTHETIC, WIDTH, short
 from .duplicates import shapes
 
-_SHIFT = "Raman shift (cm⁻¹)"
 _MOST_DOTS = 30  # per class and kind
 _MOST_FITTED = 2000  # plenty for two components
 
@@ -36,7 +36,7 @@ def ranges(real: SpectraSet, made: SpectraSet, classes: Sequence[str]) -> Figure
         axes.margins(x=0)
         axes.tick_params(labelsize=8)
         if place >= len(classes) - columns:
-            axes.set_xlabel(_SHIFT)
+            axes.set_xlabel(SHIFT)
     figure.supylabel("Intensity", fontsize=10)
     _legend(figure, {"Real (training)": REAL, "Synthetic": SYNTHETIC})
     return figure
@@ -98,7 +98,7 @@ def closest_pairs(real: SpectraSet, made: SpectraSet, nearness: Nearness) -> Fig
         axes.set(title=f"{name}: distance {nearness.synthetic[row]:.2f}", yticks=[])
         axes.spines["left"].set_visible(False)
         axes.margins(x=0)
-    axes.set_xlabel(_SHIFT)
+    axes.set_xlabel(SHIFT)
 
     axes = figure.add_subplot(grid[:, 1])
     rng = np.random.default_rng(0)

@@ -43,6 +43,10 @@ class Study:
     by_replicate: bool
     notes: list[str]
 
+    @property
+    def simulated(self) -> bool:
+        return all(label.startswith("simulated-") for label in self.classes)
+
     def __getitem__(self, rows: np.ndarray) -> SpectraSet:
         labels = np.array(self.classes)[self.targets[rows]]
         return SpectraSet(self.spectra[rows], self.wavenumbers, labels, self.replicates[rows])

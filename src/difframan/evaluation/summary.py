@@ -23,7 +23,7 @@ def describe_data(study: Study, splits: Sequence[Split], name: str) -> Json:
 
     return {
         "name": name,
-        "simulated": all(label.startswith("simulated-") for label in study.classes),
+        "simulated": study.simulated,
         "classes": study.classes,
         "spectra": counts(~study.reserved),
         "tested": counts(_tested(splits)),

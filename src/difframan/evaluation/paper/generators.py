@@ -59,9 +59,8 @@ def rough_seconds(generator: SpectrumGenerator, real: int, synthetic: int) -> fl
         sampling = generator.inference_steps * synthetic / 90
         return step * (generator.schedule(real).steps + sampling)
     if isinstance(generator, FigureGenerator):
-        return (0.025 if isinstance(generator, ConditionalDCGAN) else 0.01) * generator.schedule(
-            real
-        ).steps
+        step = 0.025 if isinstance(generator, ConditionalDCGAN) else 0.01
+        return step * generator.schedule(real).steps
     if isinstance(generator, DiffRaman):
         recipe = recipe_for(generator.preset)
         steps = recipe.stage_one(real).steps + recipe.stage_two(real).steps

@@ -6,6 +6,7 @@ from itertools import product
 
 import numpy as np
 
+from ..scores import row_percentages
 from .design import RATIO
 from .lab import Cell, Lab
 from .tasks import Task
@@ -39,8 +40,7 @@ class Grid:
     def confusion(self, task: Task, method: str, shots: int) -> np.ndarray:
         """The percentage of each true class (row) given each answer. NaN for an untested class."""
         counts = np.sum([task.counts(*self._answers(c)) for c in self.cells(method, shots)], axis=0)
-        totals = counts.sum(axis=1, keepdims=True)
-        return 100 * counts / np.where(totals > 0, totals, np.nan)
+        return row_percentages(counts)
 
     def amounts(self, shots: int, ratio: int = RATIO) -> str:
         return f"{self.lab.count(shots)} + {ratio * self.lab.count(shots)}"

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from ...figures import WHITE, PaperCodec
 from ...labels import class_ids
+from ...plots import SHIFT, spaced
 from ...spectra import SpectraSet
 from ..copying import without_laser_line
 from ..drawing import GREY, REAL, SYNTHETIC, WIDTH, short
@@ -19,7 +20,6 @@ from .lab import Cell, title
 from .table import Entry
 from .tasks import is_bacteria_id
 
-_SHIFT = "Raman shift (cm⁻¹)"
 _PAPERS_CLASSES = ["E. faecalis 2", "MSSA 3", "S. lugdunensis", "Group C Strep."]
 _COLOURS = dict(zip(METHODS, [GREY, *colormaps["tab10"](range(7)), "#222"], strict=True))
 _MOST_DOTS, _MOST_NAMED = 30, 12
@@ -35,7 +35,7 @@ def transformation(grid: Grid) -> Figure:
         left.plot(real.wavenumbers, spectrum[0], color=REAL, linewidth=0.8)
         left.set(title=short(name, 60), xmargin=0)
         _draw_figure(right, spectrum)
-    left.set_xlabel(_SHIFT)
+    left.set_xlabel(SHIFT)
     return figure
 
 
@@ -69,7 +69,7 @@ def ranges(grid: Grid) -> Figure:
         row[0].set_ylabel(source.replace(" ", "\n"))
     for top, bottom, name in zip(panels[0], panels[-1], classes, strict=True):
         top.set_title(short(name))
-        bottom.set_xlabel(_SHIFT)
+        bottom.set_xlabel(SHIFT)
     return figure
 
 
@@ -144,8 +144,7 @@ def feature_maps(grid: Grid) -> Figure:
 
 def _shown_classes(grid: Grid) -> list[str]:
     classes = grid.lab.study.classes
-    spaced = np.linspace(0, len(classes) - 1, min(len(classes), 4)).round().astype(int)
-    return _PAPERS_CLASSES if is_bacteria_id(classes) else [classes[index] for index in spaced]
+    return _PAPERS_CLASSES if is_bacteria_id(classes) else spaced(classes, 4)
 
 
 def _sources(grid: Grid) -> dict[str, SpectraSet]:

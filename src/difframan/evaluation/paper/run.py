@@ -53,7 +53,7 @@ def reproduce(
             f"None of the methods {', '.join(design.methods)} is part of "
             f"{', '.join(design.only)} under that protocol."
         )
-    if all(label.startswith("simulated-") for label in study.classes) and "simulated" not in name:
+    if study.simulated and "simulated" not in name:
         name += " (simulated)"
     name += " (QUICK RUN, whose numbers mean nothing)" if design.quick else ""
     about, cells = _describe(lab, name, preprocessing), _cells(lab, results)
