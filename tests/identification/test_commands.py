@@ -97,7 +97,8 @@ def test_a_csv_reader_gets_every_cell_back(rows, delimiter):
 
 
 @pytest.mark.parametrize(
-    ("flags", "title"), [(["--row", 7], "<!-- b ("), (["--contrast", "a", "c"], "What tells a from c")]
+    ("flags", "title"),
+    [(["--row", 7], "<!-- b ("), (["--contrast", "a", "c"], "What tells a from c")],
 )
 def test_plots(identify, tmp_path, flags, title):
     identify(NEW, "--plot", tmp_path / "bands.svg", *flags)
