@@ -171,10 +171,10 @@ def text_map(bench: Bench) -> Iterator[str]:
 def gpu() -> Iterator[str]:
     tests = Path(__file__).parents[1] / "tests"
     subprocess.run([sys.executable, "-m", "pytest", "-q", "-m", "gpu", tests], check=True)
-    yield "Device | Train 300, s (goal: 5) | Spectra per s (goal: 100,000) | FD | Spread | Novelty"
     default = watch(*PYTHON, "device").printed.strip()
     if default == "cpu":
         print("There is no GPU here, so only the CPU is measured.", file=sys.stderr)
+    yield "Device | Train 300, s (goal: 5) | Spectra per s (goal: 100,000) | FD | Spread | Novelty"
     for device in dict.fromkeys([default, "cpu"]):
         yield watch(*PYTHON, "on-device", device).printed.strip()
 

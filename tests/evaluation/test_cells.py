@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from difframan import DiffRamanError, SpectraSet, sampler
+from difframan import DiffRamanError, DiffRamanSampler, SpectraSet
 from difframan.evaluation import cells, methods, train_method
 from difframan.evaluation.cells import Cells
 from difframan.evaluation.methods import METHODS
@@ -97,14 +97,14 @@ def test_networks_get_equal_steps_seeds_and_evened_classes(lab, quick, monkeypat
 
 
 def test_the_generator_learns_from_the_training_side_s_replicates(lab, quick, monkeypatch):
-    seen, train = [], sampler.train_pipeline
+    seen, fit = [], DiffRamanSampler.fit
     monkeypatch.setattr(
-        sampler, "train_pipeline", lambda data, *a, **k: seen.append(data) or train(data, *a, **k)
+        DiffRamanSampler, "fit", lambda *given: seen.append(given[3]) or fit(*given)
     )
     study, splits, _ = run(lab(ABC, np.arange(24) % 4), quick, only=METHODS[-1:])
-    for data, split in zip(seen, splits, strict=True):
-        assert data.groups.tolist() == study.replicates[split.train].tolist()
-        assert len(set(data.groups)) == 2 and not set(data.groups) & {*study.replicates[split.test]}
+    for groups, split in zip(seen, splits, strict=True):
+        assert groups.tolist() == study.replicates[split.train].tolist()
+        assert len(set(groups)) == 2 and not set(groups) & {*study.replicates[split.test]}
 
 
 def test_an_interrupted_run_resumes_to_the_same_answers(lab, quick, tmp_path, trained, monkeypatch):

@@ -27,8 +27,9 @@ class DiffRaman(SpectrumGenerator):
         return {"kind": "DiffRaman", "recipe": vars(recipe) | stages}
 
     def _fit(self, real: SpectraSet) -> None:
-        sampler = DiffRamanSampler(real.wavenumbers, preset=self.preset, random_state=self.seed_)
-        sampler.device = self.device_
+        sampler = DiffRamanSampler(
+            real.wavenumbers, preset=self.preset, random_state=self.seed_, device=self.device_
+        )
         self.sampler_ = sampler.fit(real.spectra, np.asarray(real.labels), real.groups)
 
     def _sample(self, per_class: int, faithful: bool) -> np.ndarray:

@@ -111,10 +111,11 @@ def fit(
     numbers = range(done * ranks + rank, schedule.steps * ranks, ranks)
     batches = _batches(len(data[0]), schedule.batch_size, numbers, run.seed, device)
     quiet = not (run.progress and accelerator.is_main_process)
+    gpu = None if device.type == "cpu" else device.index
     losses: list[Tensor] = []
     with (
         seeded(),
-        torch.accelerator.device_index(device.index),  # the GPU that `_reseed` reaches
+        torch.accelerator.device_index(gpu),  # the one that `_reseed` reaches
         tqdm(desc=stage, initial=done, total=schedule.steps, disable=quiet) as bar,
     ):
         for step, rows in zip(steps, batches, strict=True):
