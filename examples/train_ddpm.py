@@ -7,14 +7,14 @@ import argparse
 import sys
 
 from difframan.cli import run
-from difframan.cli.generator import add_preset_argument, add_vqvae_argument, train
+from difframan.cli.generator import add_preset_argument, add_source_arguments, train
 from difframan.cli.training_options import script_parser
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = script_parser(__doc__, output_dir="out/difframan")
     add_preset_argument(parser)
-    add_vqvae_argument(parser)
+    add_source_arguments(parser)
     return parser.parse_args()
 
 

@@ -164,11 +164,12 @@ def class_means(
     )
 
 
-def balanced_rows(labels: np.ndarray, at_least: int = 0) -> np.ndarray:
-    """Row numbers, repeated until every class has as many and there are `at_least` in all."""
+def balanced_rows(labels: np.ndarray, at_least: int, at_most: int) -> np.ndarray:
+    """Row numbers, as many of each class as the largest has, within these bounds on the total."""
     members = label_members(labels)
-    each = max(*map(len, members), math.ceil(at_least / len(members)))
-    return np.concatenate([np.resize(rows, each) for rows in members])
+    total = min(max(at_least, len(members) * max(map(len, members))), at_most)
+    each = math.ceil(total / len(members))
+    return np.concatenate([rows[np.arange(each) * len(rows) // each] for rows in members])
 
 
 def label_members(labels: ArrayLike | None) -> list[np.ndarray]:

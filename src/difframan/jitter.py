@@ -4,13 +4,12 @@ import numpy as np
 from scipy.fft import dct, idct
 from scipy.special import ndtr
 
-from .preprocessing.spikes import noise_level
-
 BLUR = 2.0  # the largest σ, in points
-GAIN = 0.3  # the σ of its logarithm
-BACKGROUND = 0.2  # the σ of each cosine, as a share of the spectrum's interquartile range
+GAIN = 0.15  # the σ of its logarithm
+BACKGROUND = 0.05  # the σ of each cosine, as a share of the spectrum's interquartile range
 COSINES = 6
-NOISE = 3.0  # the largest σ, as a multiple of the spectrum's own noise
+NOISE = 0.3  # the largest σ, as a share of the height of the spectrum's bands
+BAND_WIDTH = 1 / 40  # of the axis
 EXTRA_DRAWS = 3 + COSINES
 
 
@@ -32,7 +31,14 @@ def jittered(spectra: np.ndarray, strength: float, draws: np.ndarray) -> np.ndar
     result *= np.exp(strength * GAIN * gain)
     cosines = np.cos(np.outer(np.arange(COSINES), frequencies))
     result += strength * BACKGROUND * np.ptp(quartiles, axis=0) * (background @ cosines)
-    result += strength * NOISE * ndtr(loudness) * noise_level(spectra)[:, None] * noise
+    result += strength * NOISE * ndtr(loudness) * _band_height(spectra) * noise
     # Counts stay counts. Raising the background keeps the shape, which clipping would not.
     floor = np.where(spectra.min(axis=1, keepdims=True) >= 0, 0, -np.inf)
     return result + (floor - result.min(axis=1, keepdims=True)).clip(min=0)
+
+
+def _band_height(spectra: np.ndarray) -> np.ndarray:
+    """Shape (n, 1). A smooth background has no such bends, and a laser line too few to count."""
+    lag = max(1, int(BAND_WIDTH * spectra.shape[1]))
+    bends = spectra[:, 2 * lag :] + spectra[:, : -2 * lag] - 2 * spectra[:, lag:-lag]
+    return np.quantile(np.abs(bends), 0.75, axis=1, keepdims=True)

@@ -24,8 +24,14 @@ from .scheduling import check_schedule, check_steps, step
 from .spectra import SpectraSet, check_size
 
 Generators = torch.Generator | list[torch.Generator] | None
+PART_VALUES = 2**18  # the intensities that are decoded at a time, which then stay in the cache
 # The arguments under which spectra are less real, and better to train a network on.
-FOR_TRAINING: dict[str, Any] = {"diversity": 1.6, "guidance_scale": 1.2, "jitter": 1.0}
+FOR_TRAINING: dict[str, Any] = {
+    "diversity": 1.5,
+    "guidance_scale": 1.15,
+    "swap": 0.3,
+    "jitter": 1.0,
+}
 
 
 @dataclass
@@ -101,6 +107,7 @@ class DiffRamanPipeline(StoredPipeline):
         output_type: str = "np",
         return_dict: bool = True,
         jitter: float = 0.0,
+        swap: float = 0.0,
     ) -> Any:
         """Generate spectra, in the order of `labels`.
 
@@ -112,11 +119,13 @@ class DiffRamanPipeline(StoredPipeline):
                 what classifier-free guidance does to Gaussian classes. 1 is faithful.
             diversity: Multiplies each spectrum's distance from its class mean. 1 is faithful.
             generator: One `torch.Generator`, or a list with one for each spectrum.
-            batch_size: How many spectra a network sees at once. It limits memory, and nothing else.
+            batch_size: How many spectra the UNet sees at once. It limits memory, and nothing else.
             output_type: "np" for NumPy arrays, or "pt" for tensors.
             return_dict: If False, return (spectra, wavenumbers, labels, figures).
             jitter: Adds random blur, gain, background and noise, which make spectra less real and
                 better to train on. 0 is faithful, and `DiffRamanSampler` uses 1.
+            swap: The share of spectra that vary about their class mean as a random class does. Ten
+                spectra do not show all the ways in which a class varies. 0 is faithful.
 
         Returns:
             A `DiffRamanPipelineOutput`, or that tuple.
@@ -129,7 +138,8 @@ class DiffRamanPipeline(StoredPipeline):
             num_inference_steps=steps,
             batch_size=batch_size,
         )
-        _check_factors(guidance_scale=guidance_scale, diversity=diversity, jitter=jitter)
+        _check_factors(math.inf, guidance_scale=guidance_scale, diversity=diversity, jitter=jitter)
+        _check_factors(1, swap=swap)
         if output_type not in ("np", "pt"):
             raise DiffRamanError(f"output_type must be 'np' or 'pt', not {output_type!r}.")
         classes = class_ids(self.labels if labels is None else labels, self.labels)
@@ -144,52 +154,76 @@ class DiffRamanPipeline(StoredPipeline):
 
         classes, device = classes.repeat(num_spectra_per_label), self._execution_device
         ids = torch.from_numpy(classes).to(device)
-        batches = [slice(start, start + batch_size) for start in range(0, count, batch_size)]
+        batches, everyone = _slices(count, batch_size), slice(None)
 
-        def draw(*shape: int) -> Tensor:
-            return randn_tensor((count, *shape), generator, device, torch.float32)
+        def draw(rows: slice, *shape: int) -> Tensor:
+            own = generator[rows] if isinstance(generator, list) else generator
+            return randn_tensor((len(classes[rows]), *shape), own, device, torch.float32)
 
-        self.scheduler.set_timesteps(int(steps), device=device)
-        latents = draw(*self.unet.latent_shape) * self.scheduler.init_noise_sigma
+        def uniform(rows: slice, *shape: int) -> Tensor:
+            return torch.special.ndtr(draw(rows, *shape).cpu())
+
+        donors = ids  # the classes whose variation the spectra take
+        if swap:
+            chance, pick = uniform(everyone, 2).to(device).T
+            others = (pick * len(self.labels)).long().clamp(max=len(self.labels) - 1)
+            donors = torch.where(chance < swap, others, ids)
+
+        self.scheduler.set_timesteps(int(steps))  # on the CPU, where reading one costs no wait
+        latents = draw(everyone, *self.unet.latent_shape) * self.scheduler.init_noise_sigma
         for time in self.progress_bar(self.scheduler.timesteps):
             noisy = self.scheduler.scale_model_input(latents, time).to(self.unet.dtype)
-            prediction = torch.cat([self.unet(noisy[b], time, ids[b]).sample for b in batches])
+            prediction = torch.cat([self.unet(noisy[b], time, donors[b]).sample for b in batches])
             latents = step(self.scheduler, prediction.float(), time, latents, generator)
 
         codec = codec_from_config(self.vqvae.config.domain["codec"])
-        detail, picks = draw(self.vqvae.coder.noise_size), torch.special.ndtr(draw(1).cpu())
-        shakes = draw(len(axis) + EXTRA_DRAWS if jitter else 0).cpu().numpy()
         spectra = np.empty((count, len(axis)), np.float32)
-        for b in batches:
-            pixels = self._decode(latents[b], ids[b], detail[b], guidance_scale, diversity)
-            spectra[b] = codec.decode(pixels, classes[b], picks[b, 0].numpy())
+        # In parts of a fixed size, so that `batch_size` cannot change who gets which random number.
+        for b in _slices(count, max(1, PART_VALUES // len(axis))):
+            detail, picks = draw(b, self.vqvae.coder.noise_size), uniform(b, 1).numpy()
+            pixels = self._decode(latents[b], donors[b], detail, ids[b], guidance_scale, diversity)
+            spectra[b] = codec.decode(pixels, classes[b], picks[:, 0])
             if jitter:
-                spectra[b] = jittered(spectra[b], jitter, shakes[b])
-        figures = codec.picture(spectra)
+                shakes = draw(b, len(axis) + EXTRA_DRAWS).cpu().numpy()
+                spectra[b] = jittered(spectra[b], jitter, shakes)
+        if not np.isfinite(spectra).all():
+            raise DiffRamanError("The spectra overflow: a weight is damaged, or a factor is huge.")
+        pictures = codec.picture(spectra)
         self.maybe_free_model_hooks()
 
         # Figures run along the ascending axis, and the training columns may not have.
         spectra = spectra.take(axis.argsort().argsort(), axis=1)
         wrap: Any = torch.from_numpy if output_type == "pt" else np.asarray
-        result = wrap(spectra), wrap(axis), np.array(self.labels)[classes], wrap(figures)
+        result = wrap(spectra), wrap(axis), np.array(self.labels)[classes], wrap(pictures)
         return DiffRamanPipelineOutput(*result) if return_dict else result
 
     def _decode(
-        self, latents: Tensor, ids: Tensor, detail: Tensor, guidance: float, diversity: float
+        self,
+        latents: Tensor,
+        donors: Tensor,
+        detail: Tensor,
+        ids: Tensor,
+        guidance: float,
+        diversity: float,
     ) -> np.ndarray:
         vqvae, dtype = self.vqvae, self.vqvae.dtype
         # Algorithm 2 hands z_0 straight to D. Quantising it again would narrow the spread.
         figures = vqvae.decode(
-            latents.to(dtype), force_not_quantize=True, class_labels=ids, noise=detail.to(dtype)
+            latents.to(dtype), force_not_quantize=True, class_labels=donors, noise=detail.to(dtype)
         ).sample
-        centres, overall = vqvae.centres(ids), vqvae.centres(ids.new_tensor([len(self.labels)]))
-        figures = centres.lerp(figures, diversity) + (guidance - 1) * (centres - overall)
+        overall = vqvae.centres(ids.new_tensor([len(self.labels)]))
+        centres = overall.lerp(vqvae.centres(ids), guidance)
+        figures = centres + diversity * (figures - vqvae.centres(donors))
         return ((figures[:, 0].float() + 1) * (WHITE / 2)).cpu().numpy()
 
 
 def preprocess_for(vqvae: RamanVQModel, data: SpectraSet) -> SpectraSet:
     domain = vqvae.config.domain
     return Preprocessing.from_config(domain["preprocessing"]).onto(domain["wavenumbers"])(data)
+
+
+def _slices(count: int, size: int) -> list[slice]:
+    return [slice(start, start + size) for start in range(0, count, size)]
 
 
 def _check_components(vqvae: RamanVQModel, unet: RamanUNet2DModel) -> None:
@@ -212,7 +246,8 @@ def _check_counts(**counts: int) -> None:
             raise DiffRamanError(f"{name} must be a whole number from 1 up, not {value!r}.")
 
 
-def _check_factors(**factors: float) -> None:
+def _check_factors(most: float, **factors: float) -> None:
     for name, value in factors.items():
-        if not (isinstance(value, Real) and 0 <= value < math.inf):
-            raise DiffRamanError(f"{name} must be a number from 0 up, not {value!r}.")
+        if not (isinstance(value, Real) and math.isfinite(value) and 0 <= float(value) <= most):
+            end = "up" if most == math.inf else f"to {most}"
+            raise DiffRamanError(f"{name} must be a number from 0 {end}, not {value!r}.")

@@ -12,10 +12,14 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from .devices import pick_device
 from .errors import DiffRamanError
 from .labels import class_ids
+from .pipeline import FOR_TRAINING, DiffRamanPipeline
 from .spectra import SpectraSet, as_text
-from .training import Recipe, Run, train_pipeline
+from .storage import PathLike
+from .training import Recipe, Run
+from .unlabelled import train_with_unlabelled
 
 
 class DiffRamanSampler(BaseEstimator):
@@ -26,9 +30,11 @@ class DiffRamanSampler(BaseEstimator):
         n_per_class: How many spectra to add to each class; or a dict of label → count; or
             "balance", which tops every class up to the size of the largest.
         preset: "fast", "paper" or a `Recipe`.
-        diversity, guidance_scale, jitter: Passed to the pipeline. The defaults vary spectra more
-            than real ones do, which trains better classifiers. 1, 1 and 0 are faithful.
+        base: The folder, name or Hub id of a pipeline to fine-tune.
+        diversity, guidance_scale, swap, jitter: Passed to the pipeline. The
+            defaults vary spectra more than real ones do, which trains better classifiers.
         random_state: Seeds the training and the sampling.
+        device: Such as "cpu", "cuda" or "mps". By default, a GPU if there is one.
 
     Attributes:
         pipeline_: The trained `DiffRamanPipeline`.
@@ -41,37 +47,53 @@ class DiffRamanSampler(BaseEstimator):
         *,
         n_per_class: int | str | Mapping[Any, int] = 200,
         preset: str | Recipe = "fast",
-        diversity: float = 1.6,
-        guidance_scale: float = 1.2,
-        jitter: float = 1.0,
+        base: PathLike | None = None,
+        diversity: float = FOR_TRAINING["diversity"],
+        guidance_scale: float = FOR_TRAINING["guidance_scale"],
+        swap: float = FOR_TRAINING["swap"],
+        jitter: float = FOR_TRAINING["jitter"],
         random_state: int | np.random.RandomState | None = None,
+        device: str | None = None,
     ) -> None:
         self.wavenumbers = wavenumbers
         self.n_per_class = n_per_class
         self.preset = preset
+        self.base = base
         self.diversity = diversity
         self.guidance_scale = guidance_scale
+        self.swap = swap
         self.jitter = jitter
         self.random_state = random_state
+        self.device = device
 
     def fit(
         self,
         X: ArrayLike,
         y: ArrayLike,
         groups: ArrayLike | None = None,
-        unlabelled: ArrayLike | None = None,
+        unlabelled: ArrayLike | SpectraSet | None = None,
     ) -> Self:
-        """Train the pipeline. `groups` and `unlabelled` are checked, but not learnt from."""
+        """Train the pipeline.
+
+        Args:
+            X, y: Spectra, shape (n, points), and their labels.
+            groups: Their replicates, by which the classifier that names `unlabelled` is tested.
+            unlabelled: More spectra. Those that it is sure of are learnt from.
+        """
         spectra, labels = validate_data(self, X, y, dtype=[np.float64, np.float32])
         self.classes_, counts = np.unique(labels, return_counts=True)
         self.counts_ = self._wanted(counts)
         given = np.arange(spectra.shape[1]) if self.wavenumbers is None else self.wavenumbers
         axis = np.asarray(given, dtype=float)
         data = SpectraSet(spectra, axis, labels, None if groups is None else np.asarray(groups))
-        if unlabelled is not None and len(np.asarray(unlabelled)):
-            SpectraSet(np.asarray(unlabelled), axis)
+        pool = unlabelled if isinstance(unlabelled, SpectraSet) else None
+        if pool is None and unlabelled is not None and len(np.asarray(unlabelled)):
+            pool = SpectraSet(np.asarray(unlabelled), axis)
+        base = None if self.base is None else DiffRamanPipeline.from_pretrained(self.base)
         self.seed_ = int(check_random_state(self.random_state).randint(2**31))
-        self.pipeline_ = train_pipeline(data, self.preset, Run(self.seed_))
+        run = Run(self.seed_, device=self.device)
+        self.pipeline_ = train_with_unlabelled(data, pool, self.preset, run, base=base)
+        self.pipeline_.to(pick_device(self.device))
         self.pipeline_.set_progress_bar_config(disable=True)
         vqvae = self.pipeline_.vqvae
         vqvae.register_to_config(domain=vqvae.config.domain | {"wavenumbers": axis.tolist()})
@@ -83,21 +105,16 @@ class DiffRamanSampler(BaseEstimator):
         labels = self.classes_.repeat(self.counts_)
         if not len(labels):
             return np.empty((0, self.n_features_in_), np.float32), labels
-        output = self.pipeline_(
-            as_text(labels),
-            diversity=self.diversity,
-            guidance_scale=self.guidance_scale,
-            jitter=self.jitter,
-            generator=torch.Generator().manual_seed(self.seed_),
-        )
-        return output.spectra, labels
+        style = {name: getattr(self, name) for name in FOR_TRAINING}
+        generator = torch.Generator().manual_seed(self.seed_)
+        return self.pipeline_(as_text(labels), generator=generator, **style).spectra, labels
 
     def fit_resample(
         self,
         X: ArrayLike,
         y: ArrayLike,
         groups: ArrayLike | None = None,
-        unlabelled: ArrayLike | None = None,
+        unlabelled: ArrayLike | SpectraSet | None = None,
     ) -> tuple[Any, Any]:
         """The real rows as they came, and then the synthetic ones. Pandas in gives pandas out."""
         spectra, labels = self.fit(X, y, groups, unlabelled).sample()

@@ -58,6 +58,13 @@ def test_a_refusal_names_the_field(model, file, old, new, cause):
         DiffRamanPipeline.from_pretrained(model)
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_a_weight_that_overflows_gives_no_spectra(pipe):
+    pipe.unet.body.leave.bias.data[:] = 3e38
+    with pytest.raises(DiffRamanError, match="overflow"):
+        pipe()
+
+
 def test_json_of_absurd_depth_or_size_is_refused(model, use):
     path = next(model.rglob("config.json"))
     path.write_text("[" * 100_000)
@@ -135,3 +142,14 @@ def test_a_loaded_model_holds_no_file_open(kind, model):
     family = {"pipeline": DiffRamanPipeline, "classifier": DiffRamanClassifier}[kind]
     loaded = family.from_pretrained(model)
     assert loaded is not None and str(model).encode() not in Path("/proc/self/maps").read_bytes()
+
+
+@pytest.mark.parametrize("kind", ["classifier"])
+@pytest.mark.parametrize(
+    "edit", ["classes.0 = nan", "views = []", ": axis shorter", ": weights narrower"]
+)
+def test_a_classifier_that_would_run_but_is_unsound_is_refused(model, use, edit):
+    changes = edits(model)
+    next(name for name, _ in changes if name.endswith(edit))
+    with pytest.raises(DiffRamanError, match="damaged"):
+        use(model)

@@ -91,6 +91,7 @@ def test_diversity_scales_the_spread_and_guidance_the_class_differences():
         ({"batch_size": 1.5}, "batch_size"),
         ({"diversity": -1}, "diversity"),
         ({"guidance_scale": float("nan")}, "guidance_scale"),
+        ({"swap": 1.5}, "from 0 to 1"),
         ({"output_type": "pil"}, "output_type"),
         ({"generator": [seed()]}, "1 generators for 3"),
     ],

@@ -11,6 +11,7 @@ from sklearn.model_selection import cross_val_score
 
 from difframan import DiffRamanPipeline, DiffRamanSampler
 from difframan.jitter import EXTRA_DRAWS, GAIN, jittered
+from difframan.pipeline import FOR_TRAINING
 from difframan.training import FAST
 
 AXIS = np.linspace(400, 1800, 64)
@@ -26,17 +27,17 @@ def sampler(**settings):
 
 
 def test_real_rows_come_first_and_the_rest_are_the_pipelines():
-    fitted = sampler(wavenumbers=AXIS)
-    spectra, labels = fitted.fit_resample(X, Y, groups=np.arange(13) % 2, unlabelled=X)
+    fitted, extras = sampler(wavenumbers=AXIS), {"groups": np.arange(13) % 2, "unlabelled": X}
+    spectra, labels = fitted.fit_resample(X, Y, **extras)
     np.testing.assert_array_equal(spectra[:13], X)
     assert labels.tolist() == [*Y, *[1] * 20, *[10] * 20]
-    knobs = {name: getattr(fitted, name) for name in ("diversity", "guidance_scale", "jitter")}
+    knobs = {name: getattr(fitted, name) for name in FOR_TRAINING}
     made = fitted.pipeline_(
         [1, 10], 20, generator=torch.Generator().manual_seed(fitted.seed_), **knobs
     )
     np.testing.assert_array_equal(spectra[13:], made.spectra)
-    np.testing.assert_array_equal(clone(fitted).fit_resample(X, Y)[0], spectra)
-    assert not np.array_equal(sampler(random_state=1).fit_resample(X, Y)[0], spectra)
+    np.testing.assert_array_equal(clone(fitted).fit_resample(X, Y, **extras)[0], spectra)
+    assert not np.array_equal(sampler(random_state=1).fit_resample(X, Y, **extras)[0], spectra)
 
 
 @pytest.mark.parametrize("order", [np.arange(64)[::-1], np.random.default_rng(0).permutation(64)])

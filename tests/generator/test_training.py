@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from accelerate import Accelerator
 from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.torch import load_file
@@ -72,15 +71,15 @@ def test_a_run_stopped_in_either_stage_resumes_to_the_same_weights(
     npz, tmp_path, monkeypatch, fatal_step
 ):
     assert train(npz, tmp_path / "whole") == 0
-    steps, backward = [], Accelerator.backward
+    steps, backward = [], torch.Tensor.backward
 
-    def mortal(self, loss):
+    def mortal(loss):
         steps.append(loss)
         if len(steps) == fatal_step:
             raise KeyboardInterrupt
-        backward(self, loss)
+        backward(loss)
 
-    monkeypatch.setattr(Accelerator, "backward", mortal)
+    monkeypatch.setattr(torch.Tensor, "backward", mortal)
     assert train(npz, tmp_path / "cut", "--checkpointing_steps", "5") == 130
     if fatal_step > 5:
         assert train(npz, tmp_path / "cut", "--resume", "--seed", "1") == 2

@@ -79,5 +79,6 @@ def run(options: argparse.Namespace) -> None:
 
 def print_verdict(report: "Report") -> None:
     for paragraph in report.paragraphs:
-        print(f"\n{textwrap.fill(paragraph, 88)}")
+        plain = paragraph.replace("−", "-")  # a pipe on Windows has no true minus
+        print(f"\n{textwrap.fill(plain, 88)}")
     print(f"\nThe report is {report.page}")

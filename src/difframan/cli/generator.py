@@ -2,10 +2,19 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .options import DATA_HELP, preprocessing_from
-from .training_options import add_training_arguments, schedule_changes, train_and_save
+from .training_options import (
+    add_training_arguments,
+    load_unlabelled,
+    schedule_changes,
+    train_and_save,
+)
+
+if TYPE_CHECKING:
+    from ..spectra import SpectraSet
+    from ..training import Run
 
 
 def register(commands: Any) -> None:
@@ -20,7 +29,7 @@ def register(commands: Any) -> None:
         help="the folder to save it in",
     )
     add_preset_argument(parser)
-    add_vqvae_argument(parser)
+    add_source_arguments(parser)
     add_training_arguments(parser)
     parser.set_defaults(action=train)
 
@@ -37,25 +46,36 @@ def add_preset_argument(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_vqvae_argument(parser: argparse.ArgumentParser) -> None:
+def add_source_arguments(parser: argparse.ArgumentParser) -> None:
+    """What a pipeline may learn from, beside the labelled spectra."""
     parser.add_argument(
-        "--vqvae", metavar="DIR", help="take stage one from this VQ-VAE or pipeline"
+        "--unlabelled", metavar="DATA", help="more spectra; those that can be named are learnt from"
     )
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--from", dest="base", metavar="MODEL", help="fine-tune this pipeline on the new classes")
+    add("--vqvae", metavar="DIR", help="take stage one from this VQ-VAE or pipeline")
 
 
 def train(options: argparse.Namespace) -> None:
+    from ..pipeline import DiffRamanPipeline
     from ..pretrained import load_vqvae
-    from ..training import train_pipeline
+    from ..unlabelled import train_with_unlabelled
 
     vqvae = load_vqvae(options.vqvae) if options.vqvae else None
+    base = DiffRamanPipeline.from_pretrained(options.base) if options.base else None
     recipe, preprocessing = _recipe(options), preprocessing_from(options)
-    train_and_save(
-        options,
-        "pipeline",
-        lambda data, run: train_pipeline(
-            data, recipe, run, preprocessing=preprocessing, vqvae=vqvae
-        ),
-    )
+    pool = load_unlabelled(options.unlabelled, options) if options.unlabelled else None
+
+    def learn(data: "SpectraSet", run: "Run") -> DiffRamanPipeline:
+        pipeline = train_with_unlabelled(
+            data, pool, recipe, run, preprocessing=preprocessing, vqvae=vqvae, base=base
+        )
+        if pool is not None:
+            used = pipeline.config.training["model_labelled_spectra"]
+            print(f"Learnt from {used:,} of {len(pool):,} unlabelled spectra.")
+        return pipeline
+
+    train_and_save(options, "pipeline", learn)
 
 
 def train_stage_one(options: argparse.Namespace) -> None:

@@ -10,14 +10,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
-from ..errors import DiffRamanError
+from ..damage import check_arguments, check_types, refusing_damage
 from ..preprocessing import Preprocessing
 from ..spectra import as_text
-from ..storage import FORMAT_VERSION, PathLike, read_json, read_manifest, saving
-from .discriminant import Discriminant
+from ..storage import FORMAT_VERSION, PathLike, loading, read_json, saving
+from .discriminant import KINDS, Discriminant
 from .ensemble import Ensemble, ViewNetwork
 from .intake import Intake
 from .novelty import Novelty
@@ -70,17 +69,40 @@ def save(classifier: "DiffRamanClassifier", folder: PathLike) -> None:
 
 def restore(classifier: "DiffRamanClassifier", folder: Path) -> None:
     """Give a new classifier the settings and the fitted state that `folder` holds."""
-    read_manifest(folder, KIND)
-    config = read_json(folder / "config.json")
-    try:
-        _restore(classifier, config, load_file(folder / "model.safetensors"))
+    what = f"The classifier in {folder}"
+    with loading(folder, KIND):
+        config = read_json(folder / "config.json")
+        with refusing_damage(what):
+            tensors = load_file(folder / "model.safetensors")
+    with refusing_damage(what), np.errstate(all="raise", under="ignore"):
+        _check(config, tensors)
+        _restore(classifier, config, tensors)
         # Files that do not belong together fail here, and not later on the user's spectra.
         logits, clues = classifier.ensemble_.judge(classifier.class_means_)
         classifier.novelty_.typicality(clues)
         if logits.shape != (len(classifier.classes_),) * 2 or not np.isfinite(logits).all():
             raise ValueError("its classes and its weights do not agree")
-    except (OSError, SafetensorError, LookupError, TypeError, ValueError, RuntimeError) as error:
-        raise DiffRamanError(f"The classifier in {folder} is damaged: {error!r}") from error
+
+
+def _check(config: dict[str, Any], tensors: dict[str, np.ndarray]) -> None:
+    """What would pass unnoticed when the classifier is tried out."""
+    labels = list[str] | list[float] | list[bool]
+    check_types(config, classes=labels, feature_names=list[str], numbered=bool, report=dict)
+    if len(set(config["classes"])) < len(config["classes"]) or not config["views"]:
+        raise ValueError("it needs distinct classes and a view")
+    for name, array in tensors.items():
+        count = name.endswith("num_batches_tracked")
+        if not (count or array.dtype.kind == "f") or not np.isfinite(array).all():
+            raise ValueError(f"{name} must hold finite floating-point numbers")
+    if not tensors["axis"].shape == tensors["shifts"].shape == tensors["class_means"].shape[1:]:
+        raise ValueError("its axis and its class means do not agree")
+    views = range(len(config["views"]))
+    shapes = {f"views/{i}/centre": tensors[f"views/{i}/means"].shape[1:] for i in views}
+    shapes["weights"] = (len(views) * len(KINDS) + bool(config["network"]),)
+    shapes["columns"] = (tensors["columns"].size,)
+    for name, shape in shapes.items():  # NumPy would stretch a single number to fit
+        if tensors[name].shape != shape:
+            raise ValueError(f"{name} must have the shape {shape}")
 
 
 def _restore(
@@ -89,7 +111,7 @@ def _restore(
     steps = Preprocessing.from_config(config["preprocessing"])
     intake = Intake(tensors["columns"], tensors["axis"], steps, config["numbered"])
     classes = np.array(config["classes"])
-    views = [_view(view) for view in config["views"]]
+    views = [_view(view, len(intake.axis)) for view in config["views"]]
     discriminants = [
         Discriminant(*(tensors[f"views/{index}/{field.name}"] for field in fields(Discriminant)))
         for index in range(len(views))
@@ -113,8 +135,13 @@ def _restore(
         classifier.feature_names_in_ = np.array(config["feature_names"], dtype=object)
 
 
-def _view(config: dict[str, Any]) -> View:
+def _view(config: dict[str, Any], points: int) -> View:
+    check_arguments(View, config)
     segments = tuple(map(tuple, config["segments"]))
+    if not segments or not all(start < stop <= points for start, stop in segments):
+        raise ValueError(f"a view's segments do not lie within its {points} points")
+    if not 0 <= config["fine"] <= config["coarse"]:
+        raise ValueError("a view's widths are out of order")
     return View(config["region"], segments, config["fine"], config["coarse"])
 
 
@@ -132,7 +159,7 @@ def _network(config: dict[str, Any], tensors: dict[str, np.ndarray], classes: in
     with seeded():
         model = DiagnosticNetwork(config["architecture"], len(state["centre"]), np.arange(classes))
     model.load_state_dict(state)
-    return ViewNetwork(_view(config["view"]), model.eval())
+    return ViewNetwork(_view(config["view"], len(tensors["axis"])), model.eval())
 
 
 def _is_plain(value: Any) -> bool:

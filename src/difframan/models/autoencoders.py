@@ -61,6 +61,7 @@ class FactorCoder(nn.Module):
 
     strong: Tensor  # (latents − 1, points), orthonormal
     weak: Tensor  # (weak_factors, points), each as long as its standard deviation
+    weak_root: Tensor  # (classes + 1, weak_factors, weak_factors): their mix in each class
     profile: Tensor  # (points,) the size of the noise along the axis
     colour: Tensor  # (frequencies,) its amplitude spectrum
     shift: Tensor  # (classes + 1, latents); the last row is for "no label"
@@ -71,6 +72,7 @@ class FactorCoder(nn.Module):
         self.points, self.noise_size = points, points + weak_factors
         self.register_buffer("strong", torch.eye(latents - 1, points))
         self.register_buffer("weak", torch.zeros(weak_factors, points))
+        self.register_buffer("weak_root", torch.eye(weak_factors).repeat(classes + 1, 1, 1))
         self.register_buffer("profile", torch.zeros(points))
         self.register_buffer("colour", torch.ones(points // 2 + 1))
         self.register_buffer("shift", torch.zeros(classes + 1, latents))
@@ -81,7 +83,7 @@ class FactorCoder(nn.Module):
         factors = deviations @ self.strong.T
         level = roughness(deviations - factors @ self.strong)
         values = torch.cat([factors, level.log()], 1) - self.shift[labels]
-        return (self.root.inverse()[labels] @ values[..., None])[..., 0]
+        return (torch.linalg.inv_ex(self.root).inverse[labels] @ values[..., None])[..., 0]
 
     def decode(
         self, latents: Tensor, centres: Tensor, labels: Tensor, noise: Tensor | None
@@ -90,6 +92,7 @@ class FactorCoder(nn.Module):
         deviations = values[:, :-1] @ self.strong
         if noise is not None:
             white, weights = noise[:, : self.points], noise[:, self.points :]
+            weights = (self.weak_root[labels] @ weights[..., None])[..., 0]
             coloured = torch.fft.irfft(torch.fft.rfft(white.float()) * self.colour, self.points)
             detail = weights @ self.weak + (coloured * self.profile).to(noise.dtype)
             deviations = deviations + values[:, -1:].exp() * detail

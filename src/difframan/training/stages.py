@@ -13,24 +13,23 @@ from ..figures import (
     LosslessCodec,
     PaperCodec,
     balanced_rows,
-    class_means,
     codec_from_config,
     codec_to_config,
-    fold,
 )
 from ..models import RamanUNet2DModel, RamanVQModel
 from ..pipeline import DiffRamanPipeline, preprocess_for
 from ..preprocessing import Preprocessing
 from ..scheduling import ddpm
 from ..spectra import SpectraSet
+from .autoencoder import convolutional_vqvae, encode, factored_vqvae
 from .data import trainable, without_rays
-from .factors import fit_factors, standardisation
+from .finetuning import inherit
 from .loop import Run, fit, seeded
 from .objectives import DenoisingLoss, QuantisationLoss
 from .recipes import Recipe, recipe_for
 from .smoothing import bandwidths
 
-CHUNK = 512
+MOST_BALANCED = 500_000  # rows; one large class among many small ones could make millions
 
 
 def train_pipeline(
@@ -40,6 +39,7 @@ def train_pipeline(
     *,
     preprocessing: Preprocessing | None = None,
     vqvae: RamanVQModel | None = None,
+    base: DiffRamanPipeline | None = None,
 ) -> DiffRamanPipeline:
     """Train both stages on the real rows of `data`, or only the second if given a `vqvae`.
 
@@ -49,13 +49,16 @@ def train_pipeline(
         run: The seed, and optionally an accelerator and a place for checkpoints.
         preprocessing: Applied first, and stored with the model. A `vqvae` brings its own.
         vqvae: Stage one, from `train_vqvae` on the same classes with the same preset.
+        base: A pipeline of the same preset to fine-tune. Its classes and axis may be others.
     """
     recipe, run = recipe_for(preset), run or Run()
     if vqvae is None:
-        vqvae, figures, labels = _stage_one(data, recipe, run, preprocessing)
+        vqvae, figures, labels = _stage_one(data, recipe, run, preprocessing, base)
+    elif base is not None:
+        raise DiffRamanError("Give a VQ-VAE to keep or a pipeline to fine-tune, but not both.")
     else:
         figures, labels = _figures_for(vqvae, data, recipe, preprocessing)
-    return _stage_two(vqvae, figures, labels, recipe, run)
+    return _stage_two(vqvae, figures, labels, recipe, run, base)
 
 
 def train_vqvae(
@@ -66,12 +69,18 @@ def train_vqvae(
     preprocessing: Preprocessing | None = None,
 ) -> RamanVQModel:
     """Train stage one alone. The arguments are those of `train_pipeline`."""
-    return _stage_one(data, recipe_for(preset), run or Run(), preprocessing)[0]
+    return _stage_one(data, recipe_for(preset), run or Run(), preprocessing, None)[0]
 
 
 def _stage_one(
-    data: SpectraSet, recipe: Recipe, run: Run, preprocessing: Preprocessing | None
+    data: SpectraSet,
+    recipe: Recipe,
+    run: Run,
+    preprocessing: Preprocessing | None,
+    base: DiffRamanPipeline | None,
 ) -> tuple[RamanVQModel, Tensor, Tensor]:
+    if base is not None:
+        _check_preset(base.vqvae, recipe)
     data = preprocessing(data) if preprocessing else data
     spectra, classes, names = trainable(data)
     codec = (LosslessCodec if recipe.factored else PaperCodec).fit(spectra, classes)
@@ -85,15 +94,19 @@ def _stage_one(
     figures, labels = to_figures(spectra, classes, domain), torch.from_numpy(classes)
     settings = {"sample_size": figures.shape[-1], "num_class_embeds": len(names), "domain": domain}
     with seeded(run.seed, "vqvae"), torch.no_grad():
-        build = _factored_vqvae if recipe.factored else _convolutional_vqvae
-        vqvae = build(figures, labels, settings | recipe.vqvae)
-        _fill_codebook(vqvae, figures, labels)
+        build = factored_vqvae if recipe.factored else convolutional_vqvae
+        vqvae = build(figures, labels, settings | recipe.vqvae, base and base.vqvae)
     fit(QuantisationLoss(vqvae), (figures, labels), recipe.stage_one(len(labels)), run, "vqvae")
     return vqvae, figures, labels
 
 
 def _stage_two(
-    vqvae: RamanVQModel, figures: Tensor, labels: Tensor, recipe: Recipe, run: Run
+    vqvae: RamanVQModel,
+    figures: Tensor,
+    labels: Tensor,
+    recipe: Recipe,
+    run: Run,
+    base: DiffRamanPipeline | None,
 ) -> DiffRamanPipeline:
     latents, schedule = encode(vqvae, figures, labels, quantise=True), recipe.stage_two(len(labels))
     blur = torch.zeros(vqvae.latent_shape)
@@ -103,7 +116,7 @@ def _stage_two(
         # New spectra lie further from a class's mean than those that it was taken from.
         counts = labels.bincount()[labels].view(-1, 1, 1, 1)
         latents = latents * ((counts + 1) / (counts - 1)).sqrt()
-        rows = torch.from_numpy(balanced_rows(labels.numpy(), schedule.batch_size))
+        rows = torch.from_numpy(balanced_rows(labels.numpy(), schedule.batch_size, MOST_BALANCED))
         latents, labels = latents[rows], labels[rows]
     with seeded(run.seed, "unet"):
         unet = RamanUNet2DModel(
@@ -113,6 +126,8 @@ def _stage_two(
             noise_schedule=recipe.noise_schedule,
             **recipe.unet,
         )
+    if base is not None:
+        inherit(unet, base.unet)
     scheduler = ddpm(recipe.noise_schedule)
     objective = DenoisingLoss(unet, scheduler, blur)
     fit(objective, (latents, labels), schedule, run, "unet")
@@ -123,16 +138,9 @@ def _stage_two(
                 f"Training diverged: the loss is {loss:.3g}. Lower the learning rate."
             )
     training = {"preset": recipe.name, "seed": run.seed, **asdict(schedule)}
+    training["fine_tuned"] = base is not None
     steps = min(recipe.inference_steps, scheduler.config.num_train_timesteps)
     return DiffRamanPipeline(vqvae, unet, scheduler, inference_steps=steps, training=training)
-
-
-@torch.no_grad()
-def encode(vqvae: RamanVQModel, figures: Tensor, labels: Tensor, quantise: bool = False) -> Tensor:
-    """z_e, or z_q, of any number of figures."""
-    chunks = zip(figures.split(CHUNK), labels.split(CHUNK), strict=True)
-    latents = (vqvae.encode(chunk, class_labels=ids).latents for chunk, ids in chunks)
-    return torch.cat([vqvae.quantize(z)[0] if quantise else z for z in latents])
 
 
 def to_figures(spectra: np.ndarray, classes: np.ndarray, domain: dict[str, Any]) -> Tensor:
@@ -148,8 +156,7 @@ def _figures_for(
     vqvae: RamanVQModel, data: SpectraSet, recipe: Recipe, preprocessing: Preprocessing | None
 ) -> tuple[Tensor, Tensor]:
     domain = vqvae.config.domain
-    if recipe.factored != (vqvae.config.factors is not None):
-        raise DiffRamanError(f"The VQ-VAE was not trained with the preset {recipe.name!r}.")
+    _check_preset(vqvae, recipe)
     if preprocessing and preprocessing.to_config() != domain["preprocessing"]:
         raise DiffRamanError("The VQ-VAE brings its own preprocessing, which is not the one given.")
     spectra, classes, names = trainable(preprocess_for(vqvae, data))
@@ -160,38 +167,8 @@ def _figures_for(
     return to_figures(spectra, classes, domain), torch.from_numpy(classes)
 
 
-def _convolutional_vqvae(figures: Tensor, labels: Tensor, settings: dict[str, Any]) -> RamanVQModel:
-    vqvae = RamanVQModel(**settings)
-    _set_centres(vqvae, class_means(figures.flatten(1).numpy(), labels.numpy()))
-    return vqvae
-
-
-def _factored_vqvae(figures: Tensor, labels: Tensor, settings: dict[str, Any]) -> RamanVQModel:
-    rows = figures.flatten(1)[:, : len(settings["domain"]["wavenumbers"])]
-    factors = fit_factors(rows.numpy(), labels.numpy())
-    vqvae = RamanVQModel(factors=len(factors.strong), weak_factors=len(factors.weak), **settings)
-    _set_centres(vqvae, factors.centres)
-
-    def assign(**buffers: np.ndarray) -> None:
-        for name, values in buffers.items():
-            vqvae.coder.get_buffer(name).copy_(torch.from_numpy(values))
-
-    assign(strong=factors.strong, weak=factors.weak, profile=factors.profile, colour=factors.colour)
-    raw = encode(vqvae, figures, labels).flatten(1).double().numpy()
-    shift, root = standardisation(raw, labels.numpy())
-    assign(shift=shift, root=root)
-    return vqvae
-
-
-def _set_centres(vqvae: RamanVQModel, centres: np.ndarray) -> None:
-    rows = fold(np.vstack([centres, centres.mean(axis=0)]))
-    vqvae.class_embedding.weight.copy_(torch.from_numpy(rows).flatten(1))
-
-
-def _fill_codebook(vqvae: RamanVQModel, figures: Tensor, labels: Tensor) -> None:
-    """Start the codes among the encoder's outputs, where each has a chance of being used."""
-    rows = torch.randperm(len(labels))[:CHUNK]
-    vectors = encode(vqvae, figures[rows], labels[rows]).movedim(1, -1).flatten(0, 2)
-    codes = vqvae.quantize.embedding.weight
-    picked = vectors[torch.randint(len(vectors), (len(codes),))]
-    codes.copy_(picked + 0.1 * vectors.std(0) * torch.randn_like(codes))
+def _check_preset(vqvae: RamanVQModel, recipe: Recipe) -> None:
+    if recipe.factored != (vqvae.config.factors is not None):
+        raise DiffRamanError(
+            f"The given model was not trained with the preset {recipe.name!r}. Choose its own."
+        )

@@ -1,0 +1,52 @@
+"""Training a generator on unlabelled spectra too, under the names that the classifier gives them."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .identification.classifier import DiffRamanClassifier
+from .pipeline import DiffRamanPipeline
+from .preprocessing import resample
+from .spectra import SpectraSet
+from .training import Recipe, Run, train_pipeline
+from .training.data import trainable
+
+MOST = 10_000  # of the unlabelled spectra; more would change little
+SURE = 0.6  # the least probability of a name that is kept
+STRAYS = 0.15  # a class with fewer calls than this share of the most called one takes none
+
+
+def train_with_unlabelled(
+    data: SpectraSet, unlabelled: SpectraSet | None, preset: str | Recipe, run: Run, **options: Any
+) -> DiffRamanPipeline:
+    """`train_pipeline`, with the `model_labelled` spectra added. The model's card counts them."""
+    if unlabelled is None:
+        return train_pipeline(data, preset, run, **options)
+    real, extra = data.real, model_labelled(data, unlabelled, run.seed)
+    spectra, labels = np.r_[real.spectra, extra.spectra], np.r_[real.labels, extra.labels]
+    both = SpectraSet(spectra, real.wavenumbers, labels)
+    pipeline = train_pipeline(both, preset, run, **options)
+    counts = {"unlabelled_spectra": len(unlabelled), "model_labelled_spectra": len(extra)}
+    pipeline.register_to_config(training=pipeline.config.training | counts)
+    return pipeline
+
+
+def model_labelled(data: SpectraSet, unlabelled: SpectraSet, seed: int = 0) -> SpectraSet:
+    """The unlabelled spectra that a classifier of `data` is sure of, named and on its axis."""
+    names, rng = trainable(data)[2], np.random.default_rng(seed)
+    pool = unlabelled.real
+    pool = pool[np.sort(rng.permutation(len(pool))[:MOST])]
+    axis = data.wavenumbers
+    pool = SpectraSet(resample(pool.spectra, pool.wavenumbers, axis), axis)
+    if len(names) < 2 or not len(pool):
+        return data[:0]
+    judge = DiffRamanClassifier(random_state=int(rng.integers(2**31))).fit(data, unlabelled=pool)
+    chances = judge.predict_proba(pool)
+    calls = chances.argmax(axis=1)
+    sure = (chances.max(axis=1) >= SURE) & ~judge.is_unknown(pool)
+    sure &= np.ptp(pool.spectra, axis=1) > 0
+    # A map of one strain must not feed its wrong calls to the other classes.
+    counts = np.bincount(calls[sure], minlength=len(names))
+    trusted = counts > STRAYS * counts.max()
+    return replace(pool, labels=judge.classes_[calls])[sure & trusted[calls]]
