@@ -1,41 +1,54 @@
-"""The generator's ablations in docs/results.md, scored by the yardstick.
+"""The generator's studies in docs/results.md, on the yardstick's tasks and with its scores.
 
-    python benchmarks/generator.py unet YARDSTICK     the UNet trained and not, on wound bacteria
-    python benchmarks/generator.py jitter YARDSTICK   the lift of jitter, with and without DiffRaman
+    python benchmarks/generator.py ingredients YARDSTICK   the default, less each of its parts
+    python benchmarks/generator.py fine-tuning YARDSTICK   from scratch, and from two kinds of base
+    python benchmarks/generator.py sanet YARDSTICK         the lift of SANet
 
-"sd" is the standard deviation from seed to seed.
+"sd" is the standard deviation of the mean over the sets, from seed to seed.
 """
 
 import argparse
 import sys
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 import torch
 
-from difframan import DiffRamanPipeline, DiffRamanSampler
+from difframan import DiffRamanSampler, SpectraSet
+from difframan.datasets.simulated import simulate
+from difframan.identification.network import train_network
 from difframan.jitter import EXTRA_DRAWS, jittered
-from difframan.labels import class_ids
-from difframan.training import FAST
-from difframan.training.loop import seeded
-from difframan.training.objectives import DenoisingLoss
-from difframan.training.stages import encode, to_figures
+from difframan.training import FAST, factors, stages, train_pipeline
+
+Batch = tuple[np.ndarray, np.ndarray]
+Rows = Iterator[tuple[str, Any, dict[str, float]]]
 
 UNTRAINED = replace(FAST, stage_two=lambda count: replace(FAST.stage_two(count), steps=0))
-SEEDS = range(3)
+WITHOUT_IN_TRAINING = {
+    "removing rays": patch.object(stages, "without_rays", lambda spectra, *_: spectra),
+    "denoising means and factors": patch.object(factors, "denoised", lambda rows, *_: rows),
+    "each class's own covariance": patch.object(factors, "PRIOR_SPECTRA", 1e6),
+    "training the UNet": patch.object(stages, "recipe_for", lambda _: UNTRAINED),
+}
+WITHOUT_IN_SAMPLING = {"diversity": 1, "guidance_scale": 1, "swap": 0, "jitter": 0}
 
 
-def tasks(yardstick: Path, pattern: str, shots: int) -> Iterator[Any]:
-    cutting = import_module("tasks")
-    for path in sorted((yardstick.resolve().parent / "data").glob(pattern)):
-        yield from cutting.cut(
-            path.stem, *cutting.prepare(*cutting.load(path)), SEEDS, shots, False
-        )
+def data_sets(yardstick: Path) -> Iterator[tuple[str, np.ndarray, Any]]:
+    tasks = import_module("tasks")
+    for path in sorted((yardstick.resolve().parent / "data").glob("*.npz")):
+        yield path.stem, *tasks.prepare(*tasks.load(path))
+
+
+def cut(name: str, wavenumbers: np.ndarray, rows: Any, seeds: range) -> Iterator[Any]:
+    return import_module("tasks").cut(name, wavenumbers, rows, seeds, 10, False)
 
 
 def fitted(task: Any, **settings: Any) -> DiffRamanSampler:
@@ -43,67 +56,97 @@ def fitted(task: Any, **settings: Any) -> DiffRamanSampler:
     return sampler.fit(task.train.spectra, task.train.labels)
 
 
-def faithful(pipe: DiffRamanPipeline, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    output = pipe(None, 200, generator=torch.Generator().manual_seed(seed))
+def faithful(task: Any, sampler: DiffRamanSampler) -> Batch:
+    output = sampler.pipeline_(None, 200, generator=torch.Generator().manual_seed(task.seed))
     return output.spectra, output.labels
 
 
-@torch.no_grad()
-def held_out_loss(pipe: DiffRamanPipeline, test: Any) -> float:
-    """Eq. 8 on the latents of unseen spectra, with 20 draws of time and noise for each."""
-    classes = class_ids(test.labels, pipe.labels)
-    figures, labels = (
-        to_figures(test.spectra, classes, pipe.vqvae.config.domain),
-        torch.tensor(classes),
-    )
-    latents = encode(pipe.vqvae, figures, labels)
-    loss = DenoisingLoss(pipe.unet, pipe.scheduler, torch.zeros(()))
-    with seeded(0):
-        return float(np.mean([loss(latents, labels) for _ in range(20)]))
+def scores(task: Any, sampler: DiffRamanSampler) -> dict[str, float]:
+    return import_module("generators").score(task, faithful(task, sampler), sampler.sample())
 
 
-def unet(yardstick: Path) -> Iterator[dict[str, Any]]:
-    score = import_module("generators").score
-    for shots in (10, 100):
-        for task in tasks(yardstick, "wound*.npz", shots):
-            for name, recipe in (("untrained", UNTRAINED), ("trained", FAST)):
-                sampler = fitted(task, preset=recipe)
-                figures = score(task, faithful(sampler.pipeline_, task.seed), sampler.sample())
-                loss = held_out_loss(sampler.pipeline_, task.test)
-                yield {"row": f"{shots} shots, {name}", "seed": task.seed, "loss": loss, **figures}
+def with_real(task: Any, added: Batch) -> Batch:
+    return np.r_[task.train.spectra, added[0]], np.r_[task.train.labels, added[1]]
 
 
-def jitter(yardstick: Path) -> Iterator[dict[str, Any]]:
+def ingredients(task: Any) -> Rows:
     generators = import_module("generators")
-    for task in tasks(yardstick, "*.npz", 10):
-        sampler, (copies, labels) = fitted(task), generators.copies(task)
-        draws = np.random.default_rng(task.seed).normal(size=np.add(copies.shape, (0, EXTRA_DRAWS)))
-        added = {
-            "copies": (copies, labels),
-            "copies with jitter": (jittered(copies, 1, draws), labels),
-            "faithful DiffRaman": faithful(sampler.pipeline_, task.seed),
-            "sampler without jitter": sampler.set_params(jitter=0).sample(),
-        }
-        for name, (spectra, labels) in added.items():
-            mixed = np.r_[task.train.spectra, spectra], np.r_[task.train.labels, labels]
-            yield {
-                "row": name,
-                "seed": task.seed,
-                "network": generators._network_accuracy(mixed, task),
-            }
+    for part, change in {"nothing": nullcontext(), **WITHOUT_IN_TRAINING}.items():
+        with change:
+            sampler = fitted(task)
+        yield f"without {part}", task, scores(task, sampler)
+        if part == "nothing":
+            whole = sampler
+
+    settings, (copies, labels) = whole.get_params(), generators.copies(task)
+    draws = np.random.default_rng(task.seed).normal(size=np.add(copies.shape, (0, EXTRA_DRAWS)))
+    added = {
+        name: whole.set_params(**settings | {name: value}).sample()
+        for name, value in WITHOUT_IN_SAMPLING.items()
+    }
+    added["all four"] = faithful(task, whole)
+    added["the generator"] = jittered(copies, 1, draws), labels
+    for part, batch in added.items():
+        accuracy = generators._network_accuracy(with_real(task, batch), task)
+        yield f"without {part}", task, {"network": accuracy}
+
+
+def sanet(task: Any) -> Rows:
+    generators, classes = import_module("generators"), np.unique(task.train.labels)
+    added = {
+        "copies": generators.copies(task),
+        "strong perturbation": generators.shaken(task),
+        "DiffRamanSampler": fitted(task).sample(),
+    }
+    for name, batch in added.items():
+        spectra, labels = with_real(task, batch)
+        targets = np.searchsorted(classes, labels)
+        network = train_network(spectra, targets, None, architecture="sanet", steps=150)
+        calls = classes[network.decision_function(task.test.spectra).argmax(1)]
+        yield name, task, {"SANet": 100 * np.mean(calls == task.test.labels)}
+
+
+def fine_tuning(name: str, wavenumbers: np.ndarray, rows: Any, seeds: range) -> Rows:
+    """Every other class is new. The rest, with all their spectra, train the base."""
+    old = np.isin(rows.labels, np.unique(rows.labels)[1::2])
+    sources = {
+        "the simulator": simulate(),
+        "other classes": SpectraSet(rows.spectra[old], wavenumbers, rows.labels[old]),
+    }
+    with TemporaryDirectory() as folder:
+        bases = {source: Path(folder, source) for source in sources}
+        for source, data in sources.items():
+            train_pipeline(data).save_pretrained(bases[source])
+        for task in cut(name, wavenumbers, rows[~old], seeds):
+            for source, base in {"scratch": None, **bases}.items():
+                yield f"from {source}", task, scores(task, fitted(task, base=base))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("ablation", choices=["unet", "jitter"])
+    parser.add_argument("study", choices=["ingredients", "fine-tuning", "sanet"])
     parser.add_argument("yardstick", type=Path, help="the folder that holds measure.py")
+    parser.add_argument("--seeds", type=int, default=3)
     options = parser.parse_args()
     sys.path.insert(0, str(options.yardstick))
-    rows = pd.DataFrame({"unet": unet, "jitter": jitter}[options.ablation](options.yardstick))
-    by_seed = rows.groupby(["row", "seed"], sort=False).mean().groupby("row", sort=False)
-    print(by_seed.agg(["mean", ("sd", "std")]).round(3).to_string())
+
+    def results() -> Rows:
+        for data in data_sets(options.yardstick):
+            if options.study == "fine-tuning":
+                yield from fine_tuning(*data, range(options.seeds))
+                continue
+            for task in cut(*data, range(options.seeds)):
+                yield from {"ingredients": ingredients, "sanet": sanet}[options.study](task)
+
+    table = pd.DataFrame(
+        {"row": row, "set": task.name, "seed": task.seed, **figures}
+        for row, task, figures in results()
+    ).set_index(["row", "set", "seed"])
+    print(table.groupby(["row", "set"], sort=False).mean().round(2).to_string(), end="\n\n")
+    by_seed = table.groupby(["row", "seed"], sort=False).mean().groupby("row", sort=False)
+    print(by_seed.agg(["mean", ("sd", "std")]).round(2).to_string())
 
 
 if __name__ == "__main__":

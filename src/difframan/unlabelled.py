@@ -1,4 +1,4 @@
-"""Training a generator on unlabelled spectra too, under the names that the classifier gives them."""
+"""Training a generator on unlabelled spectra too, under the names that a classifier gives them."""
 
 from dataclasses import replace
 from typing import Any

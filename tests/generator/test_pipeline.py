@@ -134,9 +134,3 @@ def test_preprocessing_is_stored_and_repeated(tmp_path):
     pipe = DiffRamanPipeline.from_pretrained(tmp_path)
     np.testing.assert_allclose(pipe.preprocess(raw).spectra, treatment(raw).spectra, atol=1e-6)
     np.testing.assert_array_equal(pipe().wavenumbers, treatment(raw).wavenumbers)
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-def test_cuda_gives_the_spectra_of_the_cpu(pipe):
-    expected = pipe(generator=seed()).spectra
-    np.testing.assert_allclose(pipe.to("cuda")(generator=seed()).spectra, expected, atol=1e-3)

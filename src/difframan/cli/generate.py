@@ -19,7 +19,7 @@ _SCALES = ("diversity", "guidance_scale")
 def register(commands: Any) -> None:
     parser = commands.add_parser("generate", help="write synthetic spectra to a file")
     add = parser.add_argument
-    add("model", metavar="MODEL", help="a model folder, or a Hub repo")
+    add("model", metavar="MODEL", help="a model folder, a Hub repo or 'wound-bacteria'")
     add("-o", "--output", metavar="FILE", required=True, help=".csv, .tsv, .xlsx, .npz or .parquet")
     add("--per-class", type=int, default=100, metavar="N", help="default: %(default)s")
     add("--label", action="append", metavar="NAME", help="a class; repeat for more (default: all)")

@@ -4,10 +4,9 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .options import DATA_HELP, preprocessing_from
+from .options import DATA_HELP, load_unlabelled, preprocessing_from
 from .training_options import (
     add_training_arguments,
-    load_unlabelled,
     schedule_changes,
     train_and_save,
 )

@@ -12,6 +12,7 @@ from .options import (
     add_device_argument,
     add_preprocessing_arguments,
     load_data,
+    load_unlabelled,
     preprocessing_from,
 )
 
@@ -23,9 +24,6 @@ NETWORKS = ("compact", "sanet", "resnet")
 _DEVICE_NOTE = (
     "--device matters only to a classifier with a network. The default has none, runs on the CPU "
     "and does not load torch."
-)
-_NO_NAMING: dict[str, Any] = dict.fromkeys(
-    ("label_column", "group_column", "pattern", "sample_sheet", "split", "task")
 )
 
 
@@ -99,7 +97,7 @@ def train_classifier(options: argparse.Namespace) -> None:
     )
     data, unlabelled = load_data(options.data, options), None
     if options.unlabelled:
-        unlabelled = load_data(options.unlabelled, options, **_NO_NAMING)
+        unlabelled = load_unlabelled(options.unlabelled, options)
     with claim(options.output, KIND):
         classifier.fit(data, unlabelled=unlabelled).save_pretrained(options.output)
     _describe(classifier)

@@ -69,6 +69,12 @@ def load_data(
     return data
 
 
+def load_unlabelled(source: str, options: argparse.Namespace) -> "SpectraSet":
+    """Read more spectra as DATA is read, less the flags that say where its labels are."""
+    naming = ("label_column", "group_column", "pattern", "sample_sheet", "split", "task")
+    return load_data(source, argparse.Namespace(**vars(options) | dict.fromkeys(naming)))
+
+
 def add_preprocessing_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("preprocessing, in this order (none unless asked)").add_argument
     add("--recipe", metavar="NAME", help="bacteria-id or fingerprint; the flags below change it")

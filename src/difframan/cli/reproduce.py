@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from ..files import user_path
 from .options import (
     DATA_HELP,
     add_data_arguments,
@@ -69,7 +70,7 @@ def run(options: argparse.Namespace) -> None:
 
     design, preprocessing = Design(**given(options, Design)), preprocessing_from(options)
     split, test_split = options.split, options.test_split
-    if bacteria_id.is_folder(Path(options.dataset).expanduser()):  # the paper's section 3.1.1
+    if bacteria_id.is_folder(user_path(options.dataset)):  # the paper's section 3.1.1
         split = split or "finetune"
         test_split = test_split or (None if options.test or options.random_split else "test")
     data, test = load_data(options.dataset, options, split=split), None

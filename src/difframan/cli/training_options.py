@@ -65,12 +65,6 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
     add_preprocessing_arguments(parser)
 
 
-def load_unlabelled(source: str, options: argparse.Namespace) -> "SpectraSet":
-    """Read more spectra as DATA is read, less the flags that say where its labels are."""
-    naming = ("label_column", "group_column", "pattern", "sample_sheet", "split", "task")
-    return load_data(source, options, **dict.fromkeys(naming, None))  # type: ignore[arg-type]
-
-
 def schedule_changes(options: argparse.Namespace) -> dict[str, Any]:
     """The fields of a `Schedule` that the flags set."""
     fields = {

@@ -3,12 +3,12 @@
 import unicodedata
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..errors import DiffRamanError
+from ..files import user_path
 from ..io.block import blaming, some
 from ..io.naming import open_plain_table
 from ..spectra import as_text
@@ -25,7 +25,7 @@ def groupings_from(
     if isinstance(source, Mapping):
         pairs = [as_text(pair).tolist() for pair in source.items()]
         return {"group": _assign(pairs, 0, 1, classes)}
-    path = Path(source).expanduser()
+    path = user_path(source)
     with blaming(str(path)):
         sheet = open_plain_table(path)
         known = set(map(_folded, classes))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import DiffRamanError
-from ..files import atomic_file
+from ..files import atomic_file, user_path
 from ..io.escaping import escape
 from ..io.extras import require
 from ..io.vocabulary import find_name
@@ -50,7 +50,7 @@ def samples_of(data: SpectraSet, column: str = "") -> np.ndarray:
 
 
 def check_output(path: PathLike, inputs: Iterable[Path]) -> Path:
-    target = Path(path).expanduser()
+    target = user_path(path)
     if target.suffix.lower() not in SUFFIXES:
         raise DiffRamanError(f"{target}: the name must end in one of {', '.join(SUFFIXES)}")
     if target.suffix.lower() == ".xlsx":

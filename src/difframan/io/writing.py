@@ -17,7 +17,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..errors import DiffRamanError
-from ..files import atomic_file
+from ..files import atomic_file, user_path
 from ..spectra import SpectraSet, as_text
 from .escaping import escape
 from .extras import require
@@ -38,7 +38,7 @@ Parts = Iterable[SpectraSet]
 
 def check_output(path: str | os.PathLike[str], sources: Iterable[Path] = ()) -> Path:
     """Refuse now, before any long work, a path that `SpectraSet.save` would refuse."""
-    target = Path(path).expanduser()
+    target = user_path(path)
     suffix = target.suffix.lower()
     if suffix not in _WRITERS:
         raise DiffRamanError(f"{target}: the name must end in one of {', '.join(_WRITERS)}")

@@ -74,7 +74,7 @@ def standardisation(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The mean and covariance root of raw latents in each class, and last over all classes.
 
-    `borrowed` are the strong factors of another model's deviations. They join the pooled covariance.
+    `borrowed` are the strong factors of another model's deviations. They are pooled with these.
     """
     shift = class_means(latents, classes)
     deviations, freedom = latents - shift[classes], np.bincount(classes)[:, None, None] - 1
