@@ -13,7 +13,8 @@ from .training import Recipe, Run, train_pipeline
 from .training.data import trainable
 
 MOST = 10_000  # of the unlabelled spectra; more would change little
-SURE = 0.6  # the least probability of a name that is kept
+# Both are lax on purpose: keeping only the surest spectra would make every class too narrow.
+SURE, STRANGER = 0.4, 0.01  # the least probability of a name, and the least typicality
 STRAYS = 0.15  # a class with fewer calls than this share of the most called one takes none
 
 
@@ -41,8 +42,8 @@ def model_labelled(data: SpectraSet, unlabelled: SpectraSet, seed: int = 0) -> S
     pool = SpectraSet(resample(pool.spectra, pool.wavenumbers, axis), axis)
     if len(names) < 2 or not len(pool):
         return data[:0]
-    judge = DiffRamanClassifier(random_state=int(rng.integers(2**31))).fit(data, unlabelled=pool)
-    chances = judge.predict_proba(pool)
+    judge = DiffRamanClassifier(unknown_level=STRANGER, random_state=int(rng.integers(2**31)))
+    chances = judge.fit(data, unlabelled=pool).predict_proba(pool)
     calls = chances.argmax(axis=1)
     sure = (chances.max(axis=1) >= SURE) & ~judge.is_unknown(pool)
     sure &= np.ptp(pool.spectra, axis=1) > 0

@@ -62,6 +62,9 @@ def fit_factors(rows: np.ndarray, classes: np.ndarray, borrowed: np.ndarray) -> 
     both = _joined(detail, outside(strong, borrowed))
     sizes, directions = principal(both, min((freedom - len(strong)) // 2, MAX_WEAK))
     spreads = sizes / math.sqrt(len(both)) + TINY
+    # The own spectra alone say how much varies along these directions in all.
+    variances = ((both @ directions.T) ** 2).sum(axis=1) + TINY
+    spreads *= math.sqrt(variances[: len(detail)].mean() / variances.mean())
     weak_root = _own_roots(detail @ directions.T / spreads, classes[sample], len(counts))
     noise = outside(directions, detail)
     profile = np.sqrt(gaussian_filter1d((noise**2).mean(axis=0), 2))

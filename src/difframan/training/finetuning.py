@@ -11,7 +11,7 @@ from ..models import RamanVQModel
 from ..preprocessing import resample
 from .estimation import TINY
 
-LOANS = (0, 30, 100, 300)  # how many deviations may be borrowed
+LOANS = (0, 15, 40)  # deviations; hundreds would crowd out what is particular to the new classes
 MOST_OWN = 300  # rows that judge a loan
 FOLDS = 4
 # These belong to the old classes, or to factors that are found anew.
@@ -47,6 +47,7 @@ def borrowed_deviations(
     labels = torch.randint(base.config.num_class_embeds, (count,)).to(device)
     latents = torch.randn(count, *base.latent_shape).to(device, base.dtype)
     noise = torch.randn(count, base.coder.noise_size).to(latents)
+    noise[:, : len(known)] = 0  # its factors may serve, but its shot noise is its own
     figures = base.decode(latents, True, class_labels=labels, noise=noise).sample
     drawn = (figures - base.centres(labels)).flatten(1)[:, : len(known)].float().cpu().numpy()
     offered = np.zeros((count, len(axis)))
