@@ -26,12 +26,6 @@ def principal(rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     return sizes[:count], directions[:count]
 
 
-def square_roots(covariances: np.ndarray) -> np.ndarray:
-    """The symmetric root turns the factors least, so each number still stands for its own."""
-    values, vectors = np.linalg.eigh(covariances)
-    return vectors * np.sqrt(values)[:, None] @ vectors.mT
-
-
 def denoised(estimates: np.ndarray, noise: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """Wiener-filter each row, scale by scale and place by place.
 

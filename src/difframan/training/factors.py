@@ -12,7 +12,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ..figures import class_means, class_members
-from .estimation import TINY, denoised, levels, outside, principal, square_roots
+from .estimation import TINY, denoised, levels, outside, principal
 
 MAX_ROWS = 2000  # enough for the leading factors, and it bounds the cost of finding them
 MAX_STRONG, MAX_WEAK = 63, 64
@@ -93,7 +93,9 @@ def standardisation(
     pooled = total / np.outer(size, size) + 1e-3 * np.eye(len(size))
     covariances = (scatter + PRIOR_SPECTRA * pooled) / (freedom + PRIOR_SPECTRA)
     covariances *= 1 + 1 / (freedom + 1)  # a new spectrum also differs by the error of the mean
-    roots = square_roots(np.concatenate([covariances, pooled[None]]))
+    # Triangular, so that the first latent is the strongest factor alone. Mixed with the others, its
+    # modes and bounds would be hidden from `smoothing`, which treats each latent apart.
+    roots = np.linalg.cholesky(np.concatenate([covariances, pooled[None]]))
     return np.vstack([shift, shift.mean(axis=0)]), size[:, None] * roots
 
 
@@ -119,7 +121,7 @@ def _own_roots(scores: np.ndarray, classes: np.ndarray, count: int) -> np.ndarra
     """The covariance root of standardised scores in each class, and last the identity."""
     prior = PRIOR_SPECTRA * np.eye(scores.shape[1])
     groups = [scores[classes == k] for k in range(count + 1)]
-    return square_roots(
+    return np.linalg.cholesky(
         np.stack([(own.T @ own + prior) / (len(own) + PRIOR_SPECTRA) for own in groups])
     )
 
