@@ -102,6 +102,10 @@ class DenseUNet(nn.Module):
         self.down = nn.ModuleList(_Level(wide, narrow, top) for wide, narrow in steps)
         self.up = nn.ModuleList(_Level(narrow, wide, top) for wide, narrow in reversed(steps))
         self.leave = nn.Linear(top, latents)
+        # With the usual small weights the layers start almost linear. Latents are white, so nothing
+        # linear helps, and training can silence the network for good. Early latents matter most.
+        nn.init.normal_(self.enter.bias)
+        nn.init.normal_(self.enter.weight).data *= 2 / torch.arange(1, latents + 1)
         nn.init.zeros_(self.leave.weight)
         nn.init.zeros_(self.leave.bias)
 

@@ -66,7 +66,7 @@ FAST = Recipe(
     factored=True,
     stage_one=lambda count: Schedule(100, 32, 1e-2, anneal=True),
     stage_two=lambda count: Schedule(
-        min(500 + round(40 * math.sqrt(count)), 6000), 192, 6e-3, anneal=True
+        min(500 + round(40 * math.sqrt(count)), 6000), 192, 4e-3, anneal=True
     ),
     inference_steps=25,
     vqvae={"latent_channels": 2, "num_vq_embeddings": 1024, "commitment": 0.25},
