@@ -177,3 +177,14 @@ def test_lossless_figures_round_trip(points, spread, seed):
     figures = codec.encode(spectra)
     assert (figures.min(), figures.max()) == pytest.approx((0, 255), abs=1e-9)
     np.testing.assert_allclose(codec.decode(figures, classes, None), spectra, atol=1e-6)
+
+
+def test_a_bounded_factor_stays_bounded_among_many_that_follow_it():
+    """As in raw counts, where brightness has a ceiling and every band's shape depends on it."""
+    rng = np.random.default_rng(5)
+    brightness = rng.choice([-1, 1], (300, 1)) + rng.normal(0, 0.1, (300, 1))
+    followers = brightness * np.repeat([[1], [-1]], 150, 0) + rng.normal(0, 0.4, (300, 8))
+    spectra = 5 * brightness * band(110) + 0.3 * followers @ band(np.arange(10, 90, 10)[:, None], 2)
+    labels = np.repeat(["a", "b"], 150)
+    made = draw(trained(spectra + rng.normal(0, 0.01, spectra.shape), labels, FAST), "a")
+    assert np.mean(abs(made[:, 110] / 5) > 1.5) < 0.03  # a Gaussian has 14% there
