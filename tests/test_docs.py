@@ -36,7 +36,7 @@ def snippets(page):
 
 @pytest.fixture(scope="module")
 def desk(tmp_path_factory):
-    """What the docs take the reader to have: lab/, friday/, new/, map/, my-model and my-classifier."""
+    """What the reader is taken to have: lab/, friday/, new/, map/, my-model and my-classifier."""
     folder = tmp_path_factory.mktemp("desk")
     for seed, name in enumerate(("lab", "new", "map", "friday")):
         data = simulate(8, classes=3, points=120, raw=True, seed=seed)
