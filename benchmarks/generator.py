@@ -2,7 +2,6 @@
 
     python benchmarks/generator.py ingredients YARDSTICK   the default, less each of its parts
     python benchmarks/generator.py fine-tuning YARDSTICK   from scratch, and from two kinds of base
-    python benchmarks/generator.py sanet YARDSTICK         the lift of SANet
 
 "sd" is the standard deviation of the mean over the sets, from seed to seed.
 """
@@ -24,7 +23,6 @@ import torch
 
 from difframan import DiffRamanSampler, SpectraSet
 from difframan.datasets.simulated import simulate
-from difframan.identification.network import train_network
 from difframan.jitter import EXTRA_DRAWS, jittered
 from difframan.training import FAST, factors, stages, train_pipeline
 
@@ -91,21 +89,6 @@ def ingredients(task: Any) -> Rows:
         yield f"without {part}", task, {"network": accuracy}
 
 
-def sanet(task: Any) -> Rows:
-    generators, classes = import_module("generators"), np.unique(task.train.labels)
-    added = {
-        "copies": generators.copies(task),
-        "strong perturbation": generators.shaken(task),
-        "DiffRamanSampler": fitted(task).sample(),
-    }
-    for name, batch in added.items():
-        spectra, labels = with_real(task, batch)
-        targets = np.searchsorted(classes, labels)
-        network = train_network(spectra, targets, None, architecture="sanet", steps=150)
-        calls = classes[network.decision_function(task.test.spectra).argmax(1)]
-        yield name, task, {"SANet": 100 * np.mean(calls == task.test.labels)}
-
-
 def fine_tuning(name: str, wavenumbers: np.ndarray, rows: Any, seeds: range) -> Rows:
     """Every other class is new. The rest, with all their spectra, train the base."""
     old = np.isin(rows.labels, np.unique(rows.labels)[1::2])
@@ -126,7 +109,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("study", choices=["ingredients", "fine-tuning", "sanet"])
+    parser.add_argument("study", choices=["ingredients", "fine-tuning"])
     parser.add_argument("yardstick", type=Path, help="the folder that holds measure.py")
     parser.add_argument("--seeds", type=int, default=3)
     options = parser.parse_args()
@@ -138,7 +121,7 @@ def main() -> None:
                 yield from fine_tuning(*data, range(options.seeds))
                 continue
             for task in cut(*data, range(options.seeds)):
-                yield from {"ingredients": ingredients, "sanet": sanet}[options.study](task)
+                yield from ingredients(task)
 
     table = pd.DataFrame(
         {"row": row, "set": task.name, "seed": task.seed, **figures}
