@@ -23,7 +23,7 @@ import torch
 
 from difframan import DiffRamanSampler, SpectraSet
 from difframan.datasets.simulated import simulate
-from difframan.jitter import EXTRA_DRAWS, jittered
+from difframan.preprocessing.augmentation import EXTRA_DRAWS, jittered
 from difframan.training import FAST, factors, stages, train_pipeline
 
 Batch = tuple[np.ndarray, np.ndarray]

@@ -52,7 +52,7 @@ def train(path: str) -> float:
 
 
 def generate(model: str, per_class: str) -> float:
-    from difframan.devices import pick_device
+    from difframan.models.devices import pick_device
 
     pipeline = difframan.DiffRamanPipeline.from_pretrained(model)
     return seconds(pipeline.to(pick_device()), None, int(per_class))
@@ -88,7 +88,7 @@ def text_map(classifier: str, path: str) -> str:
 
 
 def device() -> str:
-    from difframan.devices import pick_device
+    from difframan.models.devices import pick_device
 
     return pick_device().type
 

@@ -11,7 +11,7 @@ import torch
 from scipy.spatial.distance import cdist, pdist
 
 from difframan import DiffRamanClassifier, Preprocessing, SpectraSet, read_spectra
-from difframan.figures import label_members
+from difframan.labels import label_members
 from difframan.training import Run, train_pipeline
 
 CROP = Preprocessing(crop=(200, 4000))

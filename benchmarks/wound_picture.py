@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from difframan import read_spectra
-from difframan.figures import label_members
+from difframan.labels import label_members
 from difframan.plots import class_panels
 from difframan.training import train_pipeline
 

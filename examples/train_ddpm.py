@@ -7,7 +7,7 @@ import argparse
 import sys
 
 from difframan.cli import run
-from difframan.cli.generator import add_preset_argument, add_source_arguments, train
+from difframan.cli.train import add_preset_argument, add_source_arguments, train
 from difframan.cli.training_options import script_parser
 
 

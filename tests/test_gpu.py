@@ -12,8 +12,8 @@ from difframan import DiffRamanClassifier, DiffRamanError, DiffRamanSampler, rea
 from difframan.baselines import ConditionalDCGAN, ConditionalVAE, PixelDDPM
 from difframan.cli import main
 from difframan.datasets.simulated import simulate
-from difframan.devices import pick_device
 from difframan.evaluation import Settings, evaluate
+from difframan.models.devices import pick_device
 from difframan.training import FAST, Run, Schedule, train_pipeline
 from difframan.training.loop import fit
 

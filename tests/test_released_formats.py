@@ -10,8 +10,8 @@ import pytest
 import torch
 
 from difframan import DiffRamanPipeline, read_spectra
-from difframan.hub import SHIPPED
-from difframan.pipeline import FOR_TRAINING
+from difframan.pipelines.generation import FOR_TRAINING
+from difframan.saving.hub import SHIPPED
 
 FOLDER = Path(__file__).with_name("format_1")
 

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from .io import read_spectra as read_spectra
     from .models import RamanUNet2DModel as RamanUNet2DModel
     from .models import RamanVQModel as RamanVQModel
-    from .pipeline import DiffRamanPipeline as DiffRamanPipeline
+    from .pipelines.generation import DiffRamanPipeline as DiffRamanPipeline
     from .preprocessing import Preprocessing as Preprocessing
     from .sampler import DiffRamanSampler as DiffRamanSampler
     from .spectra import SpectraSet as SpectraSet
@@ -20,7 +20,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "DiffRamanClassifier": "identification.classifier",
     "DiffRamanError": "errors",
-    "DiffRamanPipeline": "pipeline",
+    "DiffRamanPipeline": "pipelines.generation",
     "DiffRamanSampler": "sampler",
     "RamanUNet2DModel": "models",
     "RamanVQModel": "models",

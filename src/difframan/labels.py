@@ -1,11 +1,13 @@
-"""Classes by name or id."""
+"""Classes by name or id, and the rows that belong to each."""
 
+import math
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from numbers import Integral
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .errors import DiffRamanError
 from .spectra import as_text
@@ -44,3 +46,33 @@ def class_ids(labels: Any, names: Sequence[str]) -> np.ndarray:
         )
 
     return np.array([find(label) for label in asked], dtype=np.int64)
+
+
+def class_means(
+    rows: np.ndarray, classes: np.ndarray, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """The mean row of each class 0, 1, ..., shape (classes, columns)."""
+    return np.stack(
+        [
+            np.average(rows[members], 0, None if weights is None else weights[members])
+            for members in class_members(classes)
+        ]
+    )
+
+
+def balanced_rows(labels: np.ndarray, at_least: int, at_most: int) -> np.ndarray:
+    """Row numbers, as many of each class as the largest has, within these bounds on the total."""
+    members = label_members(labels)
+    total = min(max(at_least, len(members) * max(map(len, members))), at_most)
+    each = math.ceil(total / len(members))
+    return np.concatenate([rows[np.arange(each) * len(rows) // each] for rows in members])
+
+
+def label_members(labels: ArrayLike | None) -> list[np.ndarray]:
+    """The row numbers of each distinct label, in sorted order."""
+    return class_members(np.unique(np.asarray(labels), return_inverse=True)[1])
+
+
+def class_members(classes: np.ndarray) -> list[np.ndarray]:
+    """The row numbers of each class 0, 1, ..."""
+    return np.split(np.argsort(classes, kind="stable"), np.cumsum(np.bincount(classes))[:-1])

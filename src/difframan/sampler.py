@@ -12,12 +12,12 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .devices import pick_device
 from .errors import DiffRamanError
+from .io.files import PathLike
 from .labels import class_ids
-from .pipeline import FOR_TRAINING, DiffRamanPipeline
+from .models.devices import pick_device
+from .pipelines.generation import FOR_TRAINING, DiffRamanPipeline
 from .spectra import SpectraSet, as_text
-from .storage import PathLike
 from .training import Recipe, Run
 from .unlabelled import train_with_unlabelled
 

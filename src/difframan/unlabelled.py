@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .identification.classifier import DiffRamanClassifier
-from .pipeline import DiffRamanPipeline
+from .pipelines.generation import DiffRamanPipeline
 from .preprocessing import resample
 from .spectra import SpectraSet
 from .training import Recipe, Run, train_pipeline

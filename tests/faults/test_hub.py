@@ -8,8 +8,9 @@ import pytest
 from faults.children import contents
 from hub_server import Repo
 
-from difframan import DiffRamanError, RamanVQModel, read_spectra, storage
+from difframan import DiffRamanError, RamanVQModel, read_spectra
 from difframan.cli import main
+from difframan.saving import folders as storage
 
 ADVICE = {401: "hf auth login", 404: "no such repo", 429: "few minutes", 500: "try again later"}
 

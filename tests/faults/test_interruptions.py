@@ -17,10 +17,12 @@ from faults.children import (
     unprivileged,
 )
 
-from difframan import DiffRamanError, DiffRamanPipeline, RamanUNet2DModel, hub, storage
+from difframan import DiffRamanError, DiffRamanPipeline, RamanUNet2DModel
 from difframan.cli import main
 from difframan.datasets.simulated import simulate
-from difframan.files import atomic_file
+from difframan.io.files import atomic_file
+from difframan.saving import folders as storage
+from difframan.saving import hub
 from difframan.training.recipes import PRESETS
 
 pytestmark = linux_only

@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 
 from difframan import DiffRamanError, SpectraSet
 from difframan.datasets.simulated import simulate
-from difframan.figures import LosslessCodec
+from difframan.models.figures import LosslessCodec
 from difframan.training import FAST, train_pipeline
 
 AXIS = np.arange(128.0)

@@ -12,7 +12,7 @@ from scipy.ndimage import gaussian_filter1d
 from difframan import DiffRamanError, DiffRamanPipeline, DiffRamanSampler, SpectraSet
 from difframan.cli import main
 from difframan.datasets.simulated import simulate
-from difframan.figures import balanced_rows
+from difframan.labels import balanced_rows
 from difframan.training import FAST, PAPER, Run, train_pipeline
 from difframan.training.finetuning import borrowed_deviations
 from difframan.training.loop import seeded

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from difframan import DiffRamanError, DiffRamanPipeline, RamanUNet2DModel, RamanVQModel, SpectraSet
-from difframan.figures import PaperCodec
-from difframan.scheduling import check_steps, ddpm, step
+from difframan.models.figures import PaperCodec
+from difframan.pipelines.scheduling import check_steps, ddpm, step
 from difframan.training import PAPER, train_pipeline
 from difframan.training.objectives import DenoisingLoss, QuantisationLoss
 

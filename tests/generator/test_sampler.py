@@ -10,8 +10,8 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import cross_val_score
 
 from difframan import DiffRamanPipeline, DiffRamanSampler
-from difframan.jitter import EXTRA_DRAWS, GAIN, jittered
-from difframan.pipeline import FOR_TRAINING
+from difframan.pipelines.generation import FOR_TRAINING
+from difframan.preprocessing.augmentation import EXTRA_DRAWS, GAIN, jittered
 from difframan.training import FAST
 
 AXIS = np.linspace(400, 1800, 64)

@@ -15,7 +15,7 @@ from safetensors.torch import load_file
 
 from difframan import DiffRamanError, DiffRamanPipeline, RamanVQModel, read_spectra
 from difframan.cli import main
-from difframan.storage import WORK
+from difframan.saving.folders import WORK
 from difframan.training import FAST, Run, Schedule, train_pipeline
 from difframan.training.loop import _batch, fit
 

@@ -7,7 +7,7 @@ from difframan import DiffRamanError, SpectraSet
 from difframan.baselines import ConditionalDCGAN, ConditionalVAE, PixelDDPM
 from difframan.evaluation.paper import Design
 from difframan.evaluation.paper.generators import generator_for, variant, weight_bytes
-from difframan.scheduling import check_steps, ddpm
+from difframan.pipelines.scheduling import check_steps, ddpm
 
 AXIS = np.linspace(400, 1800, 1024)
 HEIGHTS, DEVIATION = {"low": 0.48, "high": 0.52}, 0.01

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from sklearn.metrics import log_loss
 
 from difframan import DiffRamanError
-from difframan.datasets.bacteria_id import ISOLATES
 from difframan.datasets.simulated import simulate
 from difframan.evaluation.paper import Design
 from difframan.evaluation.paper.lab import Cell, Lab
@@ -17,6 +16,7 @@ from difframan.evaluation.paper.protocols import as_in_the_paper, with_validatio
 from difframan.evaluation.paper.tasks import tasks_for
 from difframan.evaluation.paper.trials import Trials
 from difframan.evaluation.study import prepare
+from difframan.io.bacteria_id import ISOLATES
 
 DATA = simulate(20, classes=3, points=64)
 STUDY = prepare(DATA)

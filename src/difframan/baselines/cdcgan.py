@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.func import functional_call
 from torch.nn.functional import softplus
 
-from ..figures import PAPER_SIDE
+from ..models.figures import PAPER_SIDE
 from ..training.loop import Schedule
 from .neural import FigureGenerator, Painter, Reader
 

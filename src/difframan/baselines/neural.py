@@ -10,9 +10,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..devices import pick_device
 from ..errors import DiffRamanError
-from ..figures import PAPER_SIDE, PaperCodec
+from ..models.devices import pick_device
+from ..models.figures import PAPER_SIDE, PaperCodec
 from ..spectra import SpectraSet
 from ..training.data import trainable
 from ..training.loop import Run, Schedule, fit, seeded

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ..errors import DiffRamanError
-from ..figures import label_members
-from ..jitter import EXTRA_DRAWS, jittered
+from ..labels import label_members
+from ..preprocessing.augmentation import EXTRA_DRAWS, jittered
 from ..preprocessing.spikes import noise_level
 from ..spectra import SpectraSet
 from .base import SpectrumGenerator

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor, nn
 
 from ..errors import DiffRamanError
-from ..figures import PAPER_SIDE
 from ..models import RamanUNet2DModel
-from ..scheduling import check_steps, ddpm
+from ..models.figures import PAPER_SIDE
+from ..pipelines.scheduling import check_steps, ddpm
 from ..training.objectives import DenoisingLoss
 from ..training.recipes import PAPER
 from .neural import FigureGenerator

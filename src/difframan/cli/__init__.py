@@ -1,4 +1,4 @@
-"""The `difframan` command. Each module here adds its commands and imports lazily."""
+"""The `difframan` command. Each module with a `register` adds one command, and imports lazily."""
 
 import argparse
 import io
@@ -6,10 +6,9 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
+from pkgutil import iter_modules
 
 from .. import __version__
-
-_MODULES = ("demo", "data", "generator", "generate", "evaluate", "identify", "reproduce")
 
 
 def run(action: Callable[[argparse.Namespace], None], options: argparse.Namespace) -> int:
@@ -44,7 +43,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in _MODULES:
-        import_module(f".{name}", __name__).register(commands)
+    for _, name, _ in iter_modules(__path__):
+        if register := getattr(import_module(f".{name}", __name__), "register", None):
+            register(commands)
     options = parser.parse_args(arguments)
     return run(options.action, options)

@@ -6,7 +6,6 @@ import sys
 from typing import Any
 
 from ..errors import DiffRamanError
-from ..files import user_path
 from . import options as shared
 
 _PICTURES = (".png", ".svg", ".pdf")
@@ -30,6 +29,7 @@ def register(commands: Any) -> None:
 
 def _inspect(options: argparse.Namespace) -> None:
     from ..io import summary
+    from ..io.files import user_path
     from ..io.writing import check_not_input
 
     picture = user_path(options.plot) if options.plot else None
@@ -50,6 +50,7 @@ def _inspect(options: argparse.Namespace) -> None:
 def _convert(options: argparse.Namespace) -> None:
     from ..io import check_output
     from ..io.block import counted
+    from ..io.files import user_path
 
     named = [options.data, options.calibrate, options.sample_sheet, options.wavenumbers]
     check_output(options.output, [user_path(name) for name in named if name])

@@ -30,7 +30,7 @@ def register(commands: Any) -> None:
 
 
 def demo(options: argparse.Namespace) -> None:
-    from ..storage import claim, saving
+    from ..saving.folders import claim, saving
 
     folder, name = options.output, Path(options.dataset).name
     data = load_data(options.dataset, options).real
@@ -38,10 +38,10 @@ def demo(options: argparse.Namespace) -> None:
     import numpy as np
     import torch
 
-    from ..devices import pick_device
     from ..evaluation import Settings, evaluate
-    from ..figures import label_members
     from ..io.writing import check_output
+    from ..labels import label_members
+    from ..models.devices import pick_device
     from ..plots import class_panels
     from ..training import Run, train_pipeline
     from ..training.data import trainable

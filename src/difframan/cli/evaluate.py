@@ -6,7 +6,6 @@ import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .generator import add_preset_argument
 from .options import (
     DATA_HELP,
     add_data_arguments,
@@ -16,6 +15,7 @@ from .options import (
     load_data,
     preprocessing_from,
 )
+from .train import add_preset_argument
 
 if TYPE_CHECKING:
     from ..evaluation import Report
@@ -57,9 +57,9 @@ def register(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from ..storage import check_output
+    from ..saving.folders import check_output_folder
 
-    check_output(options.output, "report")
+    check_output_folder(options.output, "report")
     data, preprocessing = load_data(options.dataset, options), preprocessing_from(options)
     test = load_data(options.test, options, split=options.test_split) if options.test else None
 

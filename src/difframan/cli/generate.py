@@ -46,8 +46,8 @@ def generate(options: argparse.Namespace) -> None:
     import torch
     from tqdm.auto import tqdm
 
-    from ..devices import pick_device
-    from ..pipeline import FOR_TRAINING, DiffRamanPipeline
+    from ..models.devices import pick_device
+    from ..pipelines.generation import FOR_TRAINING, DiffRamanPipeline
 
     device = pick_device(options.device)
     pipeline = DiffRamanPipeline.from_pretrained(options.model).to(device)

@@ -82,7 +82,7 @@ def register(commands: Any) -> None:
 def train_classifier(options: argparse.Namespace) -> None:
     from ..identification.classifier import DiffRamanClassifier
     from ..identification.saving import KIND
-    from ..storage import claim
+    from ..saving.folders import claim
 
     settings = {name: getattr(options, name) for name in ("network_steps", "synthetic_per_class")}
     settings = {name: value for name, value in settings.items() if value is not None}
@@ -128,9 +128,9 @@ def _describe(classifier: "DiffRamanClassifier") -> None:
 
 
 def identify(options: argparse.Namespace) -> None:
-    from ..files import atomic_file
     from ..identification import results
     from ..identification.classifier import DiffRamanClassifier
+    from ..io.files import atomic_file
     from ..io.writing import check_not_input
 
     if not options.plot and (options.contrast or options.row is not None):

@@ -5,7 +5,6 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from ..files import user_path
 from .options import (
     DATA_HELP,
     add_data_arguments,
@@ -65,8 +64,9 @@ def register(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from ..datasets import bacteria_id
     from ..evaluation.paper import Design, reproduce
+    from ..io import bacteria_id
+    from ..io.files import user_path
 
     design, preprocessing = Design(**given(options, Design)), preprocessing_from(options)
     split, test_split = options.split, options.test_split

@@ -79,7 +79,7 @@ def train_and_save(
     options: argparse.Namespace, kind: str, train: Callable[["SpectraSet", "Run"], Any]
 ) -> None:
     """Read the data, call `train`, save what it returns with `save_pretrained`, and push it."""
-    from .. import hub
+    from ..saving import hub
     from ..training.folder import run_in
 
     if options.hub_model_id and not options.push_to_hub:

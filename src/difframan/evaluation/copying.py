@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from sklearn.metrics import pairwise_distances
 
-from ..figures import class_members
 from ..identification.views import used_part
+from ..labels import class_members
 from ..spectra import SpectraSet
 from .duplicates import shapes
 

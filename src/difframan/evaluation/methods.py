@@ -13,11 +13,11 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from ..baselines import DiffRaman, Jitter, Perturbation, SpectrumGenerator
 from ..errors import DiffRamanError
-from ..figures import label_members
 from ..identification import views
 from ..identification.classifier import DiffRamanClassifier
 from ..identification.network import train_network
-from ..pipeline import FOR_TRAINING
+from ..labels import label_members
+from ..pipelines.generation import FOR_TRAINING
 from ..preprocessing import resample
 from ..spectra import SpectraSet
 from ..training.data import trainable

@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from .. import __version__
+from ..io.files import PathLike
 from ..preprocessing import Preprocessing
+from ..saving.folders import claim, saving
 from ..spectra import SpectraSet
-from ..storage import PathLike, claim, saving
 from . import summary
 from .cells import Cells, Job
 from .copying import nearness, without_laser_line

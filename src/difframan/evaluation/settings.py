@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
 
-from ..devices import pick_device
 from ..errors import DiffRamanError
 from ..identification.network import SCHEDULES, check_architecture
+from ..models.devices import pick_device
 from ..training.data import MIN_PER_CLASS
 from ..training.recipes import Recipe, recipe_for
 

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from sklearn.decomposition import PCA
 
-from ..figures import fold, unit_range
+from ..models.figures import fold, unit_range
 from ..plots import SHIFT
 from ..spectra import SpectraSet
 from .copying import COPY, Nearness

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..errors import DiffRamanError
-from ..figures import class_members
+from ..labels import class_members
 from ..training.data import MIN_PER_CLASS
 from .settings import Settings
 from .study import Study

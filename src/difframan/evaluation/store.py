@@ -11,7 +11,7 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
-from ..files import atomic_file
+from ..io.files import atomic_file
 
 _LIBRARIES = ("diffusers", "numpy", "scikit-learn", "scipy", "torch")
 

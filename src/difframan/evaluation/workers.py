@@ -16,8 +16,8 @@ import torch
 from joblib import Parallel, delayed, parallel_config
 from tqdm import tqdm
 
-from ..devices import pick_device
 from ..errors import DiffRamanError
+from ..models.devices import pick_device
 
 MOST_WORKERS = 6  # each holds its own PyTorch, about 0.6 GB
 MOST_VALUES = 2**26  # and its own copies of the spectra

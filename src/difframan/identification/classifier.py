@@ -16,10 +16,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..errors import DiffRamanError
+from ..io.files import PathLike
 from ..labels import class_ids
 from ..preprocessing import Preprocessing, resample
 from ..spectra import SpectraSet, as_floats, as_text
-from ..storage import PathLike
 from . import saving
 from .batches import judge_in_batches
 from .fitting import NetworkTrainer, fit_ensemble
@@ -226,7 +226,7 @@ class DiffRamanClassifier(ClassifierMixin, BaseEstimator):
         cls, pretrained_model_name_or_path: PathLike, device: str | None = None, **hub_options: Any
     ) -> Self:
         """Load from a folder or a Hub repo, with `hub_options` such as revision and token."""
-        from .. import hub
+        from ..saving import hub
 
         classifier = cls(device=device)
         saving.restore(classifier, hub.locate(pretrained_model_name_or_path, **hub_options))
@@ -234,7 +234,7 @@ class DiffRamanClassifier(ClassifierMixin, BaseEstimator):
 
     def push_to_hub(self, repo_id: str, **push_options: Any) -> str:
         """Upload it, privately unless `private=False`, and return the repo's address."""
-        from .. import hub
+        from ..saving import hub
 
         with TemporaryDirectory() as folder:
             self.save_pretrained(folder)
@@ -271,7 +271,7 @@ class DiffRamanClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         self._check_settings()
         if network := self.ensemble_.network:
-            from ..devices import pick_device
+            from ..models.devices import pick_device
 
             network.model.to(pick_device(self.device))
         if not isinstance(X, SpectraSet):

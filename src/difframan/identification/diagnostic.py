@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import DiffRamanError
 from ..labels import class_ids
-from ..pipeline import DiffRamanPipeline
+from ..pipelines.generation import DiffRamanPipeline
 from ..preprocessing import Preprocessing, resample
 from ..spectra import SpectraSet
 from ..training import Run

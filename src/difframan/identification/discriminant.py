@@ -13,7 +13,7 @@ import numpy as np
 from scipy.linalg import eigh, solve_triangular
 from scipy.ndimage import gaussian_filter1d
 
-from ..figures import label_members
+from ..labels import label_members
 
 KINDS = ("linear", "quadratic")  # the shared covariance alone, and with each class's own
 SHARED = 15  # a × √(degrees of freedom)

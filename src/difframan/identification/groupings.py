@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from ..errors import DiffRamanError
-from ..files import user_path
 from ..io.block import blaming, some
+from ..io.files import PathLike, user_path
 from ..io.naming import open_plain_table
 from ..spectra import as_text
-from ..storage import PathLike
 
 
 def groupings_from(

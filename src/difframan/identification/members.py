@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..pipeline import DiffRamanPipeline
+from ..pipelines.generation import DiffRamanPipeline
 from ..spectra import SpectraSet
 from ..training import Recipe, Run, train_pipeline
 from .ensemble import ViewNetwork

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from scipy.special import softmax
 from torch import Tensor, nn
 
-from ..devices import pick_device
 from ..errors import DiffRamanError
+from ..models.devices import pick_device
 from ..spectra import as_floats
 from ..training.loop import Run, Schedule, fit, seeded
 from .architectures import ARCHITECTURES

@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 
 from ..errors import DiffRamanError
-from ..files import atomic_file, user_path
 from ..io.escaping import escape
 from ..io.extras import require
+from ..io.files import PathLike, atomic_file, user_path
 from ..io.vocabulary import find_name
 from ..io.writing import check_not_input
 from ..spectra import SpectraSet, as_text
-from ..storage import PathLike
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
 _SAMPLE_COLUMNS = ("sample", "sample id", "sample name", "specimen", "patient", "patient id")

@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from ..damage import check_arguments, check_types, refusing_damage
+from ..io.files import PathLike
 from ..preprocessing import Preprocessing
+from ..saving.folders import FORMAT_VERSION, loading, read_json, saving
+from ..saving.validation import check_arguments, check_types, reporting_corruption
 from ..spectra import as_text
-from ..storage import FORMAT_VERSION, PathLike, loading, read_json, saving
 from .discriminant import KINDS, Discriminant
 from .ensemble import Ensemble, ViewNetwork
 from .intake import Intake
@@ -72,9 +73,9 @@ def restore(classifier: "DiffRamanClassifier", folder: Path) -> None:
     what = f"The classifier in {folder}"
     with loading(folder, KIND):
         config = read_json(folder / "config.json")
-        with refusing_damage(what):
+        with reporting_corruption(what):
             tensors = load_file(folder / "model.safetensors")
-    with refusing_damage(what), np.errstate(all="raise", under="ignore"):
+    with reporting_corruption(what), np.errstate(all="raise", under="ignore"):
         _check(config, tensors)
         _restore(classifier, config, tensors)
         # Files that do not belong together fail here, and not later on the user's spectra.
@@ -171,8 +172,8 @@ def _plain_labels(classes: np.ndarray) -> list[Any]:
 
 
 def _write_card(classifier: "DiffRamanClassifier", folder: Path) -> None:
-    from ..cards import write_card
     from ..plots import class_panels
+    from ..saving.cards import write_card
 
     names, intake = as_text(classifier.classes_), classifier.intake_
     means = {"class mean": (classifier.class_means_, names)}

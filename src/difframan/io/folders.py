@@ -9,8 +9,8 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from ..errors import DiffRamanError
-from ..files import user_path
 from .block import Block, Reading, some
+from .files import user_path
 from .formats import CLOSED, READERS, is_spectrum_file, read_file, read_table
 from .options import ReadOptions
 from .series import Template

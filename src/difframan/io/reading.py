@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from ..errors import DiffRamanError
-from ..files import user_path
 from ..spectra import SpectraSet, as_floats, as_text
 from . import naming
 from .arrays import load_array
 from .assembly import join, tidy
 from .block import Block, NoSpectraError, Reading, blaming, counted, some
 from .delimited import read_utf8
+from .files import user_path
 from .naming import Columns
 from .options import ReadOptions
 from .quality import review

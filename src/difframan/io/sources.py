@@ -13,10 +13,10 @@ import numpy as np
 import pyarrow as pa
 
 from ..errors import DiffRamanError
-from ..files import user_path
 from ..spectra import SpectraSet, as_floats
 from .arrays import from_arrow, from_variables
 from .block import Block, Reading, blaming
+from .files import user_path
 from .folders import read_folder
 from .formats import is_spectrum_file, read_file
 from .options import ReadOptions
@@ -85,7 +85,7 @@ def _read_one(path: Path, options: ReadOptions) -> Reading:
 
 
 def _open_name(source: str | os.PathLike[str], options: ReadOptions) -> Reading:
-    from ..datasets import bacteria_id, wound
+    from . import bacteria_id, wound
 
     if source == "":
         raise DiffRamanError("the name of the data is empty")
@@ -133,7 +133,7 @@ def _not_found(path: Path) -> DiffRamanError:
 
 
 def _download(name: str) -> Path:
-    from ..hub import download
+    from .downloads import download
 
     # Files rather than `load_dataset`, which would turn the label 007 into 7.
     pictures = ["*.png", "*.jpg", "*.jpeg", "*.pdf", "*.md", ".*"]

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ..files import atomic_file
 from ..preprocessing import despike
 from ..spectra import SpectraSet
 from .block import counted, some
+from .files import atomic_file
 from .folders import natural_order
 from .quality import find_faults
 

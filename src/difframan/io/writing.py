@@ -17,10 +17,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..errors import DiffRamanError
-from ..files import atomic_file, user_path
 from ..spectra import SpectraSet, as_text
 from .escaping import escape
 from .extras import require
+from .files import atomic_file, user_path
 from .vocabulary import REPLICATES, find_name
 
 if TYPE_CHECKING:

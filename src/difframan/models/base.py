@@ -7,10 +7,11 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor
 
-from ..damage import check_arguments, refusing_damage
 from ..errors import DiffRamanError
-from ..hub import CONFIG, WEIGHTS, locate, prepare_repo
-from ..storage import MANIFEST, PathLike, read_json, read_manifest
+from ..io.files import PathLike
+from ..saving.folders import MANIFEST, read_json, read_manifest
+from ..saving.hub import CONFIG, WEIGHTS, locate, prepare_repo
+from ..saving.validation import check_arguments, reporting_corruption
 
 
 class StrictLoading:
@@ -53,7 +54,7 @@ def _load(family: Any, folder: Path) -> Any:
         raise DiffRamanError(
             f"{folder} holds a {config.get('_class_name')!r:.60}, not a {family.__name__}."
         )
-    with refusing_damage(f"The model in {folder}"):
+    with reporting_corruption(f"The model in {folder}"):
         arguments = {name: value for name, value in config.items() if not name.startswith("_")}
         check_arguments(family.__init__, arguments)
         with torch.device("meta"):  # sizes in a config cost nothing until the weights agree

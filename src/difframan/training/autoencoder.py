@@ -6,8 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..figures import class_means, fold
+from ..labels import class_means
 from ..models import RamanVQModel
+from ..models.figures import fold
 from .factors import fit_factors, standardisation
 from .finetuning import borrowed_deviations, inherit
 

@@ -10,9 +10,9 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from ..damage import refusing_damage
 from ..errors import DiffRamanError
-from ..files import atomic_file
+from ..io.files import atomic_file
+from ..saving.validation import reporting_corruption
 
 
 class Checkpoint:
@@ -47,7 +47,7 @@ class Checkpoint:
         if not self.path.exists():
             return 0
         damage = f"To start afresh, train without resuming. {self.path}"
-        with refusing_damage(damage), safe_open(self.path, "pt") as file:
+        with reporting_corruption(damage), safe_open(self.path, "pt") as file:
             fingerprint, step = file.metadata()["fingerprint"], int(file.metadata()["step"])
         if fingerprint != self.fingerprint:
             raise DiffRamanError(
@@ -55,7 +55,7 @@ class Checkpoint:
                 "Resume with the same ones, or train without resuming."
             )
         parts: dict[str, dict[str, Tensor]] = defaultdict(dict)
-        with refusing_damage(damage):
+        with reporting_corruption(damage):
             for key, value in load_file(self.path).items():
                 part, name = key.split("/", 1)
                 parts[part][name] = value.clone()  # let go of the file, which will be replaced

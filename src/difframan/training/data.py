@@ -5,8 +5,7 @@ from scipy.ndimage import maximum_filter1d, median_filter
 from scipy.stats import iqr
 
 from ..errors import DiffRamanError
-from ..figures import class_members
-from ..labels import class_names
+from ..labels import class_members, class_names
 from ..preprocessing.spikes import LASER_LINE, despike, noise_level
 from ..spectra import SpectraSet
 

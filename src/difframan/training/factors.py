@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from ..figures import class_means, class_members
+from ..labels import class_means, class_members
 from .estimation import TINY, denoised, levels, outside, principal
 
 MAX_ROWS = 2000  # enough for the leading factors, and it bounds the cost of finding them

@@ -6,7 +6,7 @@ from scipy.linalg import helmert
 from torch import nn
 
 from ..errors import DiffRamanError
-from ..figures import class_members
+from ..labels import class_members
 from ..models import RamanVQModel
 from ..preprocessing import resample
 from .estimation import TINY

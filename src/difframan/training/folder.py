@@ -8,8 +8,8 @@ from accelerate import Accelerator
 from accelerate.tracking import get_available_trackers
 
 from ..errors import DiffRamanError
-from ..files import user_path
-from ..storage import LOGS, WORK, PathLike, check_output, claim
+from ..io.files import PathLike, user_path
+from ..saving.folders import LOGS, WORK, check_output_folder, claim
 from .loop import Run
 
 
@@ -36,7 +36,7 @@ def run_in(
         mixed_precision=mixed_precision, log_with=report_to, project_dir=str(folder / LOGS)
     )
     checkpoints = folder / WORK / "checkpoints"
-    check_output(folder, kind)
+    check_output_folder(folder, kind)
     accelerator.wait_for_everyone()
     with ExitStack() as stack:
         if accelerator.is_main_process:

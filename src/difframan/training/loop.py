@@ -14,8 +14,8 @@ from accelerate import Accelerator
 from torch import Tensor, nn
 from tqdm.auto import tqdm
 
-from ..devices import pick_device
 from ..errors import DiffRamanError
+from ..models.devices import pick_device
 from .checkpoints import Checkpoint
 
 DIVERGED = 1e4  # every loss here starts below 10

@@ -8,7 +8,7 @@ likely. So real modes stay apart, and no length of training can turn the model i
 import numpy as np
 from scipy.special import logsumexp
 
-from ..figures import class_members
+from ..labels import class_members
 
 CHOICES = (1.0, 0.9, 0.8, 0.65, 0.5, 0.33, 0.22, 0.15, 0.1)
 MAX_PAIRS = 60_000  # over all classes; it bounds the cost

@@ -8,18 +8,12 @@ import torch
 from torch import Tensor
 
 from ..errors import DiffRamanError
-from ..figures import (
-    WHITE,
-    LosslessCodec,
-    PaperCodec,
-    balanced_rows,
-    codec_from_config,
-    codec_to_config,
-)
+from ..labels import balanced_rows
 from ..models import RamanUNet2DModel, RamanVQModel
-from ..pipeline import DiffRamanPipeline, preprocess_for
+from ..models.figures import WHITE, LosslessCodec, PaperCodec, codec_from_config, codec_to_config
+from ..pipelines.generation import DiffRamanPipeline, preprocess_for
+from ..pipelines.scheduling import ddpm
 from ..preprocessing import Preprocessing
-from ..scheduling import ddpm
 from ..spectra import SpectraSet
 from .autoencoder import convolutional_vqvae, encode, factored_vqvae
 from .data import trainable, without_rays

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial.distance import pdist
 from sklearn.metrics.pairwise import cosine_similarity
 
-from ...figures import unit_range
+from ...models.figures import unit_range
 from ...spectra import SpectraSet
 from ..copying import nearness, without_laser_line
 

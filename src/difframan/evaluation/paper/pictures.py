@@ -7,8 +7,8 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ...figures import WHITE, PaperCodec
 from ...labels import class_ids
+from ...models.figures import WHITE, PaperCodec
 from ...plots import SHIFT, spaced
 from ...spectra import SpectraSet
 from ..copying import without_laser_line

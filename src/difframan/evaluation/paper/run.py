@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ...errors import DiffRamanError
+from ...io.files import PathLike
 from ...preprocessing import Preprocessing
+from ...saving.folders import WORK, check_output_folder, claim, saving
 from ...spectra import SpectraSet
-from ...storage import WORK, PathLike, check_output, claim, saving
 from ..study import prepare
 from .design import PROTOCOLS, Design
 from .experiments import Result, results_for
@@ -44,7 +45,7 @@ def reproduce(
     Returns:
         The path of report.md, or None with `plan_only`.
     """
-    check_output(output, KIND)
+    check_output_folder(output, KIND)
     design, study = design or Design(), prepare(data, test, preprocessing)
     lab = Lab(study, design, Path(output) / WORK / "cells")
     results = list(results_for(lab))

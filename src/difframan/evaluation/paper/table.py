@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...cards import markdown_text
 from ...io.escaping import escape
+from ...saving.cards import markdown_text
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...errors import DiffRamanError
-from ...figures import class_members
+from ...labels import class_members
 from ...training.data import MIN_PER_CLASS
 from ..splits import Split, make_splits
 from ..study import Study

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...cards import markdown_text
+from ...saving.cards import markdown_text
 from ..drawing import house_style, short
 from .design import PROTOCOLS
 from .experiments import PROTOCOL_EFFECT, Result

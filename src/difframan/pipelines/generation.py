@@ -13,15 +13,15 @@ from diffusers.utils import BaseOutput
 from diffusers.utils.torch_utils import randn_tensor
 from torch import Tensor
 
-from .errors import DiffRamanError
-from .figures import WHITE, codec_from_config
-from .jitter import EXTRA_DRAWS, jittered
-from .labels import class_ids
-from .models import RamanUNet2DModel, RamanVQModel
-from .preprocessing import Preprocessing
-from .pretrained import StoredPipeline
+from ..errors import DiffRamanError
+from ..labels import class_ids
+from ..models import RamanUNet2DModel, RamanVQModel
+from ..models.figures import WHITE, codec_from_config
+from ..preprocessing import Preprocessing
+from ..preprocessing.augmentation import EXTRA_DRAWS, jittered
+from ..spectra import SpectraSet, check_size
+from .loading import StoredPipeline
 from .scheduling import check_schedule, check_steps, step
-from .spectra import SpectraSet, check_size
 
 Generators = torch.Generator | list[torch.Generator] | None
 PART_VALUES = 2**18  # the intensities that are decoded at a time, which then stay in the cache

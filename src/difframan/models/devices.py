@@ -2,7 +2,7 @@
 
 import torch
 
-from .errors import DiffRamanError
+from ..errors import DiffRamanError
 
 
 def pick_device(name: str | torch.device | None = None) -> torch.device:

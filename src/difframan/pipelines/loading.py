@@ -8,15 +8,16 @@ from typing import Any, Self
 import torch
 from diffusers import DiffusionPipeline
 
-from . import hub
+from ..errors import DiffRamanError
+from ..io.files import PathLike
+from ..models import RamanUNet2DModel, RamanVQModel
+from ..models.figures import PaperCodec, codec_from_config
+from ..preprocessing import Preprocessing
+from ..saving import hub
+from ..saving.folders import MANIFEST, loading, read_json, read_manifest, saving
+from ..saving.validation import check_arguments, check_types, reporting_corruption
 from .cards import write_generator_card
-from .damage import check_arguments, check_types, refusing_damage
-from .errors import DiffRamanError
-from .figures import PaperCodec, codec_from_config
-from .models import RamanUNet2DModel, RamanVQModel
-from .preprocessing import Preprocessing
 from .scheduling import check_schedule, ddpm
-from .storage import MANIFEST, PathLike, loading, read_json, read_manifest, saving
 
 
 class StoredPipeline(DiffusionPipeline):
@@ -52,7 +53,7 @@ class StoredPipeline(DiffusionPipeline):
             unet = unet or RamanUNet2DModel.from_pretrained(
                 folder / "unet", dtype=dtype or torch_dtype
             )
-        with refusing_damage(f"The model in {folder}"):
+        with reporting_corruption(f"The model in {folder}"):
             settings = {name: index.get(name) for name in ("inference_steps", "training")}
             check_arguments(cls.__init__, settings)
             check_types(schedule, num_train_timesteps=int, beta_start=float, beta_end=float)
@@ -110,7 +111,7 @@ def load_vqvae(source: PathLike) -> RamanVQModel:
         kind = read_manifest(folder, "pipeline", "vqvae")["kind"]
         folder = folder / "vqvae" if kind == "pipeline" else folder
     vqvae = RamanVQModel.from_pretrained(folder)
-    with refusing_damage(f"The model in {folder}"):
+    with reporting_corruption(f"The model in {folder}"):
         _check_domain(vqvae.config.domain or {}, vqvae.config.num_class_embeds)
     return vqvae
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import DiffRamanError
-from ..io.arrays import load_array
-from ..io.block import Block, Reading, blaming
-from ..io.options import ReadOptions
+from .arrays import load_array
+from .block import Block, Reading, blaming
+from .options import ReadOptions
 
 SPLITS = ("reference", "finetune", "test", "2018clinical", "2019clinical")
 # fmt: off

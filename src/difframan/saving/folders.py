@@ -10,8 +10,8 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from .errors import DiffRamanError
-from .files import user_path, writing_to
+from ..errors import DiffRamanError
+from ..io.files import PathLike, user_path, writing_to
 
 FORMAT_VERSION = 1
 MANIFEST = "difframan.json"
@@ -20,8 +20,6 @@ WORK = ".difframan"
 LOGS = "logs"
 MAX_JSON_BYTES = 64 * 2**20
 _LITTER = {"Thumbs.db", "desktop.ini"}  # which Windows leaves in folders, unseen
-
-PathLike = str | os.PathLike[str]
 
 
 def read_json(path: Path) -> dict[str, Any]:
@@ -72,7 +70,7 @@ def loading(folder: Path, *kinds: str) -> Iterator[None]:
         raise DiffRamanError(f"Another run saved to {folder} while it was read. Load it again.")
 
 
-def check_output(folder: PathLike, kind: str) -> None:
+def check_output_folder(folder: PathLike, kind: str) -> None:
     """Refuse a folder unless it is new, empty, or holds an earlier model of this kind."""
     folder = user_path(folder)
     if folder.exists() and not folder.is_dir():
@@ -93,7 +91,7 @@ def check_output(folder: PathLike, kind: str) -> None:
 @contextmanager
 def claim(folder: PathLike, kind: str) -> Iterator[Path]:
     """Keep other runs out of an output folder, and yield a place for work in progress."""
-    check_output(folder, kind)
+    check_output_folder(folder, kind)
     folder = user_path(folder)
     work = folder / WORK
     with writing_to(folder):
@@ -104,7 +102,7 @@ def claim(folder: PathLike, kind: str) -> Iterator[Path]:
     if not lock.is_locked:
         raise DiffRamanError(f"Another run is writing to {folder}.")
     try:
-        check_output(folder, kind)  # again, as another run may just have ended
+        check_output_folder(folder, kind)  # again, as another run may just have ended
         yield work
     finally:
         lock.release()

@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
-from .errors import DiffRamanError
+from ..errors import DiffRamanError
 
 _LARGEST = 3e38  # of a float32
 
 
 @contextmanager
-def refusing_damage(what: str) -> Iterator[None]:
+def reporting_corruption(what: str) -> Iterator[None]:
     """Libraries meet an edited file with whatever error comes first. Make that one message."""
     try:
         yield

@@ -11,6 +11,8 @@ from uuid import uuid4
 
 from safetensors import SafetensorError
 
+PathLike = str | os.PathLike[str]
+
 _ABANDONED = 60  # seconds since a draft last grew
 
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 from ..errors import DiffRamanError
-from ..io.block import Reading
-from ..io.formats import read_file
-from ..io.options import ReadOptions
+from .block import Reading
+from .formats import read_file
+from .options import ReadOptions
 
 COMMIT = "0507d1ff0894cb51c2a23ea916b914090f178b8e"
 BASE_URL = (

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from diffusers import DDPMScheduler
 
-from .errors import DiffRamanError
+from ..errors import DiffRamanError
 
 MEANS = torch.tensor([0.5, 0.0, -0.5]).view(3, 1, 1, 1)
 # Latents that are not whitened vary much in a few directions, and little in the rest.

@@ -1,22 +1,19 @@
 """Model folders to and from the Hugging Face Hub."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import HfApi, snapshot_download
-from huggingface_hub.errors import HfHubHTTPError
-from huggingface_hub.utils import httpx
+from huggingface_hub import HfApi
 from safetensors import safe_open
 from tqdm import tqdm
 
-from .damage import refusing_damage
-from .errors import DiffRamanError
-from .files import user_path
-from .storage import MANIFEST, PathLike, read_json, read_manifest
+from ..errors import DiffRamanError
+from ..io.downloads import download, explaining_hub_errors
+from ..io.files import PathLike, user_path
+from .folders import MANIFEST, read_json, read_manifest
+from .validation import reporting_corruption
 
 CONFIG, WEIGHTS = "config.json", "diffusion_pytorch_model.safetensors"
 # All that a model is made of. Spectra, logs and reports kept beside it never leave the machine.
@@ -31,16 +28,10 @@ MODEL_FILES = {
 }
 CARD = ["README.md", "card.png"]
 # A folder for each model that comes with the package.
-SHIPPED = Path(__file__).with_name("shipped")
+SHIPPED = Path(__file__).parents[1] / "shipped"
 
 _REPO_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 _NETWORKS = ("RamanVQModel", "RamanUNet2DModel")
-_ADVICE = {
-    401: "check the name, and log in with `hf auth login`",
-    403: "your token lacks the right to do this",
-    404: "there is no such repo or revision, or it is private",
-    429: "there were too many requests, so try again in a few minutes",
-}
 
 
 def locate(source: PathLike, **options: Any) -> Path:
@@ -71,12 +62,6 @@ def locate(source: PathLike, **options: Any) -> Path:
     return download(source, allow_patterns=files + CARD, **options)
 
 
-def download(repo_id: str, **options: Any) -> Path:
-    """The cached copy of a repo. It holds every file asked for, or there is an error."""
-    with _explained(f"{repo_id} is no file or folder here, and could not be fetched from the Hub"):
-        return Path(snapshot_download(repo_id, **options))
-
-
 def push(
     folder: PathLike,
     repo_id: str,
@@ -95,11 +80,11 @@ def push(
         if name.endswith(".json"):
             read_json(folder / name)
         else:
-            with refusing_damage(str(folder / name)):
+            with reporting_corruption(str(folder / name)):
                 safe_open(folder / name, "numpy")
     repo_id = prepare_repo(repo_id, private=private, token=token)
     api = HfApi(token=token)
-    with _explained(f"{folder} is saved, but could not be pushed to {repo_id}"):
+    with explaining_hub_errors(f"{folder} is saved, but could not be pushed to {repo_id}"):
         api.upload_folder(
             repo_id=repo_id, folder_path=folder, allow_patterns=[MANIFEST, *CARD, *files], **options
         )
@@ -109,7 +94,7 @@ def push(
 def prepare_repo(repo_id: str, *, private: bool | None = True, token: str | None = None) -> str:
     """Create the repo if need be, check that it is as private as asked, and return its full id."""
     api, private = HfApi(token=token), private is not False
-    with _explained(f"The Hub repo {repo_id} could not be opened for writing"):
+    with explaining_hub_errors(f"The Hub repo {repo_id} could not be opened for writing"):
         repo_id = api.create_repo(repo_id, private=private, exist_ok=True).repo_id
         exposed = private and not api.repo_info(repo_id).private
     if exposed:
@@ -118,23 +103,3 @@ def prepare_repo(repo_id: str, *, private: bool | None = True, token: str | None
             "pushed. Choose another name, or publish on purpose with --public (private=False)."
         )
     return repo_id
-
-
-@contextmanager
-def _explained(failure: str) -> Iterator[None]:
-    try:
-        yield
-    # A failed upload of weights is a RuntimeError, and a proxy's page for JSON a ValueError.
-    except (httpx.HTTPError, OSError, RuntimeError, ValueError) as error:
-        raise DiffRamanError(f"{failure}: {_reason(error)}") from error
-
-
-def _reason(error: BaseException) -> str:
-    for cause in (error, error.__cause__):
-        if isinstance(cause, HfHubHTTPError):
-            status = cause.response.status_code
-            advice = "try again later" if status >= 500 else _ADVICE.get(status)
-            return f"the Hub answered {status}; {advice or cause.server_message}."
-        if isinstance(cause, httpx.TransportError):
-            return f"the connection failed ({cause}); check it, and try again."
-    return f"{' '.join(str(error).split()):.400}"

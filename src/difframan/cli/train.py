@@ -1,4 +1,4 @@
-"""`difframan train` and `push`."""
+"""`difframan train`."""
 
 import argparse
 from pathlib import Path
@@ -32,12 +32,6 @@ def register(commands: Any) -> None:
     add_training_arguments(parser)
     parser.set_defaults(action=train)
 
-    parser = commands.add_parser("push", help="upload a model or classifier to the Hub")
-    parser.add_argument("folder", metavar="DIR", type=Path, help="a saved model")
-    parser.add_argument("repo_id", metavar="REPO_ID", help="such as your-name/your-model")
-    parser.add_argument("--public", action="store_true", help="let anyone download it")
-    parser.set_defaults(action=push)
-
 
 def add_preset_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -56,8 +50,8 @@ def add_source_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def train(options: argparse.Namespace) -> None:
-    from ..pipeline import DiffRamanPipeline
-    from ..pretrained import load_vqvae
+    from ..pipelines.generation import DiffRamanPipeline
+    from ..pipelines.loading import load_vqvae
     from ..unlabelled import train_with_unlabelled
 
     vqvae = load_vqvae(options.vqvae) if options.vqvae else None
@@ -78,7 +72,7 @@ def train(options: argparse.Namespace) -> None:
 
 
 def train_stage_one(options: argparse.Namespace) -> None:
-    from ..pretrained import StageOne
+    from ..pipelines.loading import StageOne
     from ..training import train_vqvae
 
     recipe, preprocessing = _recipe(options), preprocessing_from(options)
@@ -87,12 +81,6 @@ def train_stage_one(options: argparse.Namespace) -> None:
         "vqvae",
         lambda data, run: StageOne(train_vqvae(data, recipe, run, preprocessing=preprocessing)),
     )
-
-
-def push(options: argparse.Namespace) -> None:
-    from .. import hub
-
-    print(f"Pushed to {hub.push(options.folder, options.repo_id, private=not options.public)}")
 
 
 def _recipe(options: argparse.Namespace) -> Any:

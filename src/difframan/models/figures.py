@@ -5,7 +5,8 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+
+from ..labels import class_means
 
 WHITE = 255
 PAPER_SIDE = 32
@@ -150,33 +151,3 @@ def codec_to_config(codec: Codec) -> dict[str, Any]:
 def codec_from_config(config: dict[str, Any]) -> Codec:
     settings = dict(config)
     return CODECS[settings.pop("kind")](**settings)
-
-
-def class_means(
-    rows: np.ndarray, classes: np.ndarray, weights: np.ndarray | None = None
-) -> np.ndarray:
-    """The mean row of each class 0, 1, ..., shape (classes, columns)."""
-    return np.stack(
-        [
-            np.average(rows[members], 0, None if weights is None else weights[members])
-            for members in class_members(classes)
-        ]
-    )
-
-
-def balanced_rows(labels: np.ndarray, at_least: int, at_most: int) -> np.ndarray:
-    """Row numbers, as many of each class as the largest has, within these bounds on the total."""
-    members = label_members(labels)
-    total = min(max(at_least, len(members) * max(map(len, members))), at_most)
-    each = math.ceil(total / len(members))
-    return np.concatenate([rows[np.arange(each) * len(rows) // each] for rows in members])
-
-
-def label_members(labels: ArrayLike | None) -> list[np.ndarray]:
-    """The row numbers of each distinct label, in sorted order."""
-    return class_members(np.unique(np.asarray(labels), return_inverse=True)[1])
-
-
-def class_members(classes: np.ndarray) -> list[np.ndarray]:
-    """The row numbers of each class 0, 1, ..."""
-    return np.split(np.argsort(classes, kind="stable"), np.cumsum(np.bincount(classes))[:-1])

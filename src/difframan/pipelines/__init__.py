@@ -1,0 +1,1 @@
+"""The diffusers pipelines, their loading and their schedulers."""

@@ -1,0 +1,1 @@
+"""Model folders: atomic writes, validation, cards and the Hub."""
