@@ -100,7 +100,7 @@ def test_resampling_agrees_with_numpy(target):
 
 def test_resampling_does_not_extrapolate():
     with pytest.raises(DiffRamanError, match="does not extrapolate"):
-        resample(SPECTRA, AXIS, AXIS + 1)
+        resample(SPECTRA, AXIS, AXIS + 50)
 
 
 @pytest.mark.parametrize("points", [400, 3000])

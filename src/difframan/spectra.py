@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 MAX_POINTS = 100_000
 MAX_VALUES = 2**31
+_ROW_FIELDS = ("spectra", "labels", "groups", "synthetic", "restored")
 
 
 def check_size(count: int, points: int) -> None:
@@ -68,6 +69,7 @@ class SpectraSet:
         columns: Anything else known per spectrum, such as its file name.
         sources: The files that were read. Saving over one is refused.
         notices: What reading changed, passed over or found suspicious.
+        restored: True for each spectrum that a model denoised or filled in, or None if none was.
     """
 
     spectra: np.ndarray
@@ -78,6 +80,7 @@ class SpectraSet:
     columns: dict[str, np.ndarray] = field(default_factory=dict)
     sources: tuple[Path, ...] = ()
     notices: tuple[str, ...] = ()
+    restored: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         spectra, axis = _ascending(self.spectra, self.wavenumbers)
@@ -87,7 +90,8 @@ class SpectraSet:
             "wavenumbers": axis,
             "labels": _names(self.labels, "labels", count),
             "groups": _names(self.groups, "groups", count),
-            "synthetic": _marks(self.synthetic, count),
+            "synthetic": _marks(self.synthetic, "synthetic", count),
+            "restored": _marks(self.restored, "restored", count),
             "columns": {
                 str(name): _column(values, name, count) for name, values in self.columns.items()
             },
@@ -100,7 +104,7 @@ class SpectraSet:
 
     def __getitem__(self, rows: Any) -> "SpectraSet":
         rows = np.atleast_1d(np.arange(len(self))[rows])
-        names = {name: getattr(self, name) for name in ("spectra", "labels", "groups", "synthetic")}
+        names = {name: getattr(self, name) for name in _ROW_FIELDS}
         return replace(
             self,
             columns={name: values[rows] for name, values in self.columns.items()},
@@ -174,10 +178,10 @@ def _names(values: ArrayLike | None, what: str, count: int) -> np.ndarray | None
     return None if count and (names == "").all() else names
 
 
-def _marks(values: ArrayLike | None, count: int) -> np.ndarray | None:
+def _marks(values: ArrayLike | None, what: str, count: int) -> np.ndarray | None:
     if values is None:
         return None
-    marks = _column(values, "synthetic", count)
+    marks = _column(values, what, count)
     if marks.dtype.kind == "U":
-        raise DiffRamanError("synthetic must hold True or False for each spectrum")
+        raise DiffRamanError(f"{what} must hold True or False for each spectrum")
     return marks.astype(bool) if marks.any() else None

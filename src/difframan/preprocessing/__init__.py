@@ -2,6 +2,7 @@
 
 from .axis import resample
 from .calibration import STANDARDS, Calibration, calibrate
+from .duplicates import distinct_rows
 from .recipe import RECIPES, Preprocessing
 from .spikes import despike
 
@@ -12,5 +13,6 @@ __all__ = [
     "Preprocessing",
     "calibrate",
     "despike",
+    "distinct_rows",
     "resample",
 ]

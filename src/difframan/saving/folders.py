@@ -1,5 +1,6 @@
 """Model folders: a versioned manifest, JSON and safetensors, replaced all at once."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -13,7 +14,7 @@ from filelock import FileLock, Timeout
 from ..errors import DiffRamanError
 from ..io.files import PathLike, user_path, writing_to
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "difframan.json"
 # Checkpoints, the lock and unfinished saves. Never pushed, and gone after a clean run.
 WORK = ".difframan"
@@ -52,22 +53,64 @@ def read_manifest(folder: Path, *kinds: str) -> dict[str, Any]:
         )
     if kind not in kinds:
         raise DiffRamanError(f"{folder} holds a {kind:.40}, but a {' or '.join(kinds)} is needed.")
+    if version >= 2 and not isinstance(manifest.get("sha256"), dict):
+        raise DiffRamanError(f"{folder / MANIFEST} is damaged: it has no checksums.")
     return manifest
 
 
 @contextmanager
-def loading(folder: Path, *kinds: str) -> Iterator[None]:
-    """Check the manifest, and afterwards that all files read within belong to one model."""
+def loading(folder: Path, *kinds: str) -> Iterator[dict[str, Any]]:
+    """Check a model's manifest and checksums, and yield the manifest while the files are read.
 
-    def saved() -> tuple[int, int]:
+    The load is refused if another run saves to the folder meanwhile, as the files could be mixed.
+    """
+
+    def last_save() -> tuple[int, int]:
         read_manifest(folder, *kinds)
         status = (folder / MANIFEST).stat()
         return status.st_ino, status.st_mtime_ns
 
-    before = saved()
-    yield
-    if saved() != before:
-        raise DiffRamanError(f"Another run saved to {folder} while it was read. Load it again.")
+    before = last_save()
+    try:
+        manifest = read_manifest(folder, *kinds)
+        for name in manifest.get("sha256", {}):
+            _check_checksum(folder, name, manifest)
+        yield manifest
+    finally:
+        if last_save() != before:
+            raise DiffRamanError(f"Another run saved to {folder} while it was read. Load it again.")
+
+
+def check_weights(weights: Path) -> None:
+    """Check one weights file against the manifest of the model that it is part of, if any.
+
+    That manifest lies beside the file, or one folder up for a network of a pipeline.
+    """
+    weights = weights.parent.resolve() / weights.name  # in the Hub's cache, the file is a link
+    for folder in weights.parents[:2]:
+        if (folder / MANIFEST).exists():
+            manifest = read_manifest(folder, str(read_json(folder / MANIFEST).get("kind")))
+            if (name := weights.relative_to(folder).as_posix()) in manifest.get("sha256", {}):
+                _check_checksum(folder, name, manifest)
+            return
+
+
+def _check_checksum(folder: Path, name: str, manifest: dict[str, Any]) -> None:
+    if Path(name).anchor or ".." in Path(name).parts:
+        raise DiffRamanError(f"{folder / MANIFEST} is damaged: it lists a file outside its folder.")
+    path = folder / name
+    if not path.is_file():
+        raise DiffRamanError(f"{path} is missing, so the model is damaged.")
+    if _sha256(path) != manifest["sha256"][name]:
+        raise DiffRamanError(
+            f"{path} is damaged: it does not match its checksum in {MANIFEST}. "
+            "Copy, download or save the model again."
+        )
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def check_output_folder(folder: PathLike, kind: str) -> None:
@@ -127,14 +170,22 @@ def saving(folder: PathLike, kind: str) -> Iterator[Path]:
         draft.mkdir()
         try:
             yield draft
-            manifest = {"kind": kind, "format_version": FORMAT_VERSION}
-            (draft / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n", encoding="utf-8")
-            for weights in draft.rglob("*.safetensors"):  # written for their owner alone
-                shutil.copymode(draft / MANIFEST, weights)
+            _write_manifest(draft, kind)
             draft.rename(work / "ready")
         finally:
             shutil.rmtree(draft, ignore_errors=True)
         _finish_saving(work.parent)
+
+
+def _write_manifest(draft: Path, kind: str) -> None:
+    # A model inside this folder, as the demo has, keeps its checksums in its own manifest.
+    inner_models = {path.parent for path in draft.rglob(MANIFEST)}
+    weights = sorted(p for p in draft.rglob("*.safetensors") if inner_models.isdisjoint(p.parents))
+    checksums = {path.relative_to(draft).as_posix(): _sha256(path) for path in weights}
+    manifest = {"kind": kind, "format_version": FORMAT_VERSION, "sha256": checksums}
+    (draft / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n", encoding="utf-8")
+    for path in weights:  # safetensors makes them readable by their owner alone
+        shutil.copymode(draft / MANIFEST, path)
 
 
 def _finish_saving(folder: Path) -> None:
