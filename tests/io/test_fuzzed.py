@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from lab_files import AXIS, SPECTRA, assert_spectra, lines, pairs, read, refusal, wide, write
 
-from difframan.io import sheet
+from difframan.io.tables import sheet
 
 
 @pytest.fixture

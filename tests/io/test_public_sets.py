@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from lab_files import AXIS, SPECTRA, assert_spectra, read, refusal, write
 
-from difframan.io import wound
+from difframan.io.public import wound
 
 FILES = {"Corn": "C. striatum", "E.coli": "E. coli", "FAE": "E. faecalis", "PAO": "P. aeruginosa"}
 FILES |= {"MSSA": "S. aureus", "Malt": "S. maltophilia"}

@@ -152,7 +152,7 @@ def test_bad_outputs_are_refused_early(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("suffix", [".npz", ".parquet"])
 def test_a_later_format_asks_for_an_upgrade(data, tmp_path, monkeypatch, suffix):
-    monkeypatch.setattr(writing, "FORMAT_VERSION", 2)
+    monkeypatch.setattr(writing, "FORMAT_VERSION", writing.FORMAT_VERSION + 1)
     assert "upgrade" in refusal(data.save(tmp_path / f"a{suffix}"))
 
 

@@ -2,14 +2,18 @@
 
 import argparse
 import sys
+from collections.abc import Sequence
 from dataclasses import fields, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ..io import SpectraSet
     from ..preprocessing import Preprocessing
-    from ..spectra import SpectraSet
 
-DATA_HELP = "a file, a folder, a Hub data set, 'simulated' or 'wound-bacteria'"
+DATA_HELP = "files or folders, a Hub data set, 'simulated' or 'wound-bacteria'"
+
+Sources = str | Sequence[str]
 
 
 def add_data_arguments(parser: argparse.ArgumentParser) -> None:
@@ -57,22 +61,30 @@ def add_device_argument(parser: argparse.ArgumentParser) -> None:
 
 
 def load_data(
-    source: str, options: argparse.Namespace, *, quiet: bool = False, **overrides: Any
+    source: Sources, options: argparse.Namespace, *, quiet: bool = False, **overrides: Any
 ) -> "SpectraSet":
     """Read DATA as the flags and `overrides` say, and print the notices unless `quiet`."""
     from ..io.options import ReadOptions
     from ..io.reading import load
 
+    source = source if isinstance(source, str | Path) or len(source) > 1 else source[0]
     data = load(source, ReadOptions(**given(options, ReadOptions) | overrides))
     for notice in () if quiet else data.notices:
         print(f"note: {notice}", file=sys.stderr)
     return data
 
 
-def load_unlabelled(source: str, options: argparse.Namespace) -> "SpectraSet":
+def load_unlabelled(source: Sources, options: argparse.Namespace) -> "SpectraSet":
     """Read more spectra as DATA is read, less the flags that say where its labels are."""
     naming = ("label_column", "group_column", "pattern", "sample_sheet", "split", "task")
     return load_data(source, argparse.Namespace(**vars(options) | dict.fromkeys(naming)))
+
+
+def data_name(source: Sources) -> str:
+    """A short name for DATA, for a title."""
+    sources = [source] if isinstance(source, str) else source
+    names = [Path(name).resolve().name for name in sources]
+    return " + ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more"
 
 
 def add_preprocessing_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,1 +1,1 @@
-"""Public and simulated data sets."""
+"""Data sets that are made by a call, and not read from files."""

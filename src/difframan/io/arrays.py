@@ -16,8 +16,8 @@ from . import vocabulary
 from .axes import is_count, looks_like_axis
 from .block import Block, NoSpectraError
 from .options import ReadOptions
-from .sheet import from_frame
-from .tables import read_sheet
+from .tables.layout import read_sheet
+from .tables.sheet import from_frame
 from .writing import FORMAT_VERSION, VERSION_KEY
 
 _SPECTRA = ("spectra", "spectrum", "intensity", "intensities", "spectral data", "data", "x", "y")

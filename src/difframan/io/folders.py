@@ -13,7 +13,7 @@ from .block import Block, Reading, some
 from .files import user_path
 from .formats import CLOSED, READERS, is_spectrum_file, read_file, read_table
 from .options import ReadOptions
-from .series import Template
+from .tables.series import Template
 from .vocabulary import plain
 
 MAX_FILES = 200_000

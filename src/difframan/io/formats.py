@@ -7,10 +7,10 @@ from pathlib import Path
 from ..errors import DiffRamanError
 from . import arrays, instruments
 from .block import Block, NoSpectraError, blaming
-from .delimited import read_utf8
 from .options import ReadOptions
-from .sheet import from_text, from_workbook
-from .tables import read_sheet
+from .tables.delimited import read_utf8
+from .tables.layout import read_sheet
+from .tables.sheet import from_text, from_workbook
 
 MAX_TEXT_BYTES = 2 * 2**30
 MAX_WORKBOOK_BYTES = 256 * 2**20

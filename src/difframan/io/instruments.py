@@ -12,9 +12,9 @@ from ..spectra import check_size
 from . import vocabulary
 from .axes import check_not_peak_list
 from .block import Block, infrared
-from .delimited import read_utf8
 from .extras import require
 from .options import ReadOptions
+from .tables.delimited import read_utf8
 
 logging.getLogger("spc_io").addHandler(logging.NullHandler())  # it reports the log as left over
 _SPC_LOG = slice(248, 252)  # where the header says the log begins

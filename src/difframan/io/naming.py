@@ -12,19 +12,15 @@ from ..errors import DiffRamanError
 from ..spectra import as_text
 from . import vocabulary
 from .block import Block, blaming, check_text_size, counted, some
-from .delimited import read_utf8
 from .formats import WORKBOOKS
 from .options import ReadOptions
-from .sheet import Sheet, from_text, from_workbook
+from .tables.delimited import read_utf8
+from .tables.sheet import Sheet, from_text, from_workbook
 from .vocabulary import find_name
 
 Columns = dict[str, np.ndarray]
 ROLES = ("label", "replicate", "synthetic")
 _TRUE, _FALSE = ("true", "1", "yes", "y", "wahr"), ("false", "0", "no", "n", "falsch", "")
-
-
-class NoSampleSheetError(DiffRamanError):
-    """The table is about something else, as opposed to a sample sheet with a fault."""
 
 
 def assign_roles(columns: Columns, options: ReadOptions, native: bool = False) -> list[str]:
@@ -145,6 +141,10 @@ def from_pattern(pattern: str, files: np.ndarray, names: np.ndarray | None) -> C
         return match.groupdict("")
 
     return _per_value(as_text(names if by_name and names is not None else files), fields)
+
+
+class NoSampleSheetError(DiffRamanError):
+    """The table is about something else, as opposed to a sample sheet with a fault."""
 
 
 def from_sample_sheet(path: Path, columns: Columns) -> tuple[Columns, list[str]]:

@@ -13,15 +13,15 @@ from ..errors import DiffRamanError
 from ..spectra import SpectraSet, as_floats, as_text
 from . import naming
 from .arrays import load_array
-from .assembly import join, tidy
 from .block import Block, NoSpectraError, Reading, blaming, counted, some
-from .delimited import read_utf8
 from .files import user_path
+from .joining import join, tidy
 from .naming import Columns
 from .options import ReadOptions
 from .quality import review
-from .sheet import from_text
 from .sources import open_source
+from .tables.delimited import read_utf8
+from .tables.sheet import from_text
 from .vocabulary import find_name
 
 

@@ -1,7 +1,6 @@
 """What DATA can be: a file, a folder, a built-in name, a Hub data set or an object in memory."""
 
 import os
-import re
 import sys
 from collections.abc import Mapping
 from dataclasses import replace
@@ -16,17 +15,18 @@ from ..errors import DiffRamanError
 from ..spectra import SpectraSet, as_floats
 from .arrays import from_arrow, from_variables
 from .block import Block, Reading, blaming
+from .downloads import REPO_ID, download, hub_id
 from .files import user_path
 from .folders import read_folder
 from .formats import is_spectrum_file, read_file
 from .options import ReadOptions
-from .sheet import from_frame
-from .tables import read_sheet
+from .public import bacteria_id, wound
+from .public.simulated import simulate
+from .tables.layout import read_sheet
+from .tables.sheet import from_frame
 from .writing import descriptions
 
 BUILT_IN = ("simulated", "wound-bacteria")
-_HUB_PREFIX = "hf://datasets/"
-_HUB_NAME = re.compile(r"[A-Za-z0-9][\w-]*/[A-Za-z0-9][\w.-]*", re.ASCII)
 
 
 def open_source(source: Any, options: ReadOptions) -> Reading:
@@ -85,8 +85,6 @@ def _read_one(path: Path, options: ReadOptions) -> Reading:
 
 
 def _open_name(source: str | os.PathLike[str], options: ReadOptions) -> Reading:
-    from . import bacteria_id, wound
-
     if source == "":
         raise DiffRamanError("the name of the data is empty")
     path = user_path(source)
@@ -94,31 +92,16 @@ def _open_name(source: str | os.PathLike[str], options: ReadOptions) -> Reading:
         return _read_one(path, options)
     # A built-in name stays one even beside a folder of that name, which ./name reaches.
     if source == "simulated":
-        from ..datasets.simulated import simulate
-
         return _from_set(simulate(), "simulated")
     if source == "wound-bacteria":
         return wound.read(options)
     if not path.is_dir():
-        if not isinstance(source, str) or not _is_hub_name(source):
+        if not (repo := hub_id(source)):
             raise _not_found(path)
-        path = _download(source.removeprefix(_HUB_PREFIX))
+        path = _download(repo)
     if bacteria_id.is_folder(path):
         return bacteria_id.read(path, options)
     return read_folder(path, options)
-
-
-def _is_hub_name(name: str) -> bool:
-    """`owner/name` is also the form of a path, and a mistyped path must not leave the machine."""
-    if name.startswith(_HUB_PREFIX):
-        return True
-    owner = name.partition("/")[0]
-    nearby = [entry.name.lower() for entry in Path().iterdir() if entry.is_dir()]
-    return bool(
-        _HUB_NAME.fullmatch(name)
-        and not Path(name).suffix
-        and not get_close_matches(owner.lower(), [*nearby, "data"], cutoff=0.65)
-    )
 
 
 def _not_found(path: Path) -> DiffRamanError:
@@ -127,14 +110,12 @@ def _not_found(path: Path) -> DiffRamanError:
     names = [entry.name for entry in found.iterdir()] + list(BUILT_IN) * (found == Path())
     close = get_close_matches(missing, [name for name in names if name != missing], n=1)
     hint = f"; did you mean {found.joinpath(*close, *rest)}?" if close else ""
-    if _HUB_NAME.fullmatch(path.as_posix()) and not is_spectrum_file(path.suffix.lower()):
-        hint += f" (a Hub data set of that name is {_HUB_PREFIX}{path.as_posix()})"
+    if REPO_ID.fullmatch(path.as_posix()) and not is_spectrum_file(path.suffix.lower()):
+        hint += f" (a Hub data set of that name is hf://datasets/{path.as_posix()})"
     return DiffRamanError(f"{path}: no such file or folder{hint}")
 
 
 def _download(name: str) -> Path:
-    from .downloads import download
-
     # Files rather than `load_dataset`, which would turn the label 007 into 7.
     pictures = ["*.png", "*.jpg", "*.jpeg", "*.pdf", "*.md", ".*"]
     return download(name, repo_type="dataset", ignore_patterns=pictures)

@@ -23,11 +23,20 @@ AUXILIARY = re.compile(r"(dark|reference|background|baseline|error|uncertainty)(
 SUMMARY = re.compile(r"(grand )?total|sum|mean|average|median|std|sd|st ?dev")
 ABSORPTION = re.compile(r"absorban|transmitt|reflectance|infrared|\bft ?ir\b|^% ?[tr]$|^abs$")
 
+# The names of columns, the most telling first.
 # fmt: off
-LABELS = ("label", "class", "target", "category", "class name", "class label", "strain", "isolate",
+LABELS = ("label", "class", "target", "category", "class label", "diagnosis", "strain", "isolate",
           "species", "organism", "bacteria", "bacterium", "taxon", "genus")
 # fmt: on
 REPLICATES = ("replicate", "biological replicate", "bio rep", "rep", "group", "batch")
+# A person or an animal is the replicate of a clinical study.
+SUBJECTS = ("patient", "subject", "donor", "participant", "volunteer", "animal", "mouse", "rat")
+SAMPLES = ("sample", "specimen", *SUBJECTS)
+# Columns of true or false that say where a spectrum came from.
+MARKS = ("synthetic", "restored")
+# Where spectra were left out, this column numbers the others as their source does, from 1.
+SOURCE_ROW = "source_row"
+_ENDINGS = ("", "s", "es", "name", "id", "ids", "no", "nr", "num", "number", "code")
 
 _LASER = re.compile(
     r"(?:laser|excitation)[ _]?(?:wave ?length|line)?[ _(\[]{0,9}(?:nm)?[)\]]?[\s=:,;]+"
@@ -60,9 +69,9 @@ def axis_unit(name: str) -> str | None:
 
 
 def find_name(names: Iterable[str], wanted: Iterable[str]) -> str | None:
-    """The first of `wanted` that is among `names`, in any spelling, singular or plural."""
-    spellings = {plain(name): name for name in reversed(list(names))}
-    forms = (plain(word) + ending for word in wanted for ending in ("", "s", "es"))
+    """The first of `wanted` among `names`, in any spelling: "Samples", "SampleID", "sample no"."""
+    spellings = {plain(name).replace(" ", ""): name for name in reversed(list(names))}
+    forms = (plain(word).replace(" ", "") + ending for word in wanted for ending in _ENDINGS)
     return next((spellings[form] for form in forms if form in spellings), None)
 
 

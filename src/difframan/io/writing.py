@@ -1,70 +1,46 @@
 """Writing a SpectraSet in forms that `read_spectra` reads back unchanged."""
 
-import csv
-import io
 import json
-import os
-import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..errors import DiffRamanError
 from ..spectra import SpectraSet, as_text
-from .escaping import escape
 from .extras import require
-from .files import atomic_file, user_path
-from .vocabulary import REPLICATES, find_name
+from .files import PathLike, atomic_file, check_output
+from .tables.writing import delimiter_for, encoding_for, text_cell, write_workbook
+from .vocabulary import MARKS, REPLICATES, SOURCE_ROW, SUBJECTS, find_name
 
 if TYPE_CHECKING:
     from datasets import Dataset
     from pandas import DataFrame
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 VERSION_KEY = "difframan_format"
-_SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
+# The columns that are fields of a SpectraSet, and the field's name, which .npz files use too.
+FIELDS = {"label": "labels", "replicate": "groups"} | {mark: mark for mark in MARKS}
+_RESERVED = (*FIELDS, "spectrum", "wavenumbers")
 _BATCH_VALUES = 2**20
-_OWN_NAMES = ("label", "replicate", "synthetic", "spectrum", "wavenumbers")
 
 Parts = Iterable[SpectraSet]
 
 
-def check_output(path: str | os.PathLike[str], sources: Iterable[Path] = ()) -> Path:
-    """Refuse now, before any long work, a path that `SpectraSet.save` would refuse."""
-    target = user_path(path)
-    suffix = target.suffix.lower()
-    if suffix not in _WRITERS:
-        raise DiffRamanError(f"{target}: the name must end in one of {', '.join(_WRITERS)}")
-    if suffix == ".xlsx":
-        require("xlsxwriter", f"{target}: writing .xlsx")
-    check_not_input(target, sources)
-    return target
-
-
 def check_not_input(target: Path, sources: Iterable[Path]) -> None:
-    """Refuse an output of any kind that is a folder, or one of the files that were read."""
-    if target.is_dir():
-        raise DiffRamanError(f"{target} is a folder: name a file to write")
-    if target.exists() and any(source.exists() and target.samefile(source) for source in sources):
-        raise DiffRamanError(f"{target} is an input, and is never replaced: choose another name")
-    folder = next(parent for parent in target.absolute().parents if parent.exists())
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise DiffRamanError(f"cannot write {target}: {folder} is not a folder open to writing")
+    check_output(target, sources, [target.suffix.lower()])
 
 
-def write(data: SpectraSet, path: str | os.PathLike[str]) -> Path:
+def write(data: SpectraSet, path: PathLike) -> Path:
     check_output(path, data.sources)
     return write_parts([data], len(data), path)
 
 
-def write_parts(parts: Parts, count: int, path: str | os.PathLike[str]) -> Path:
+def write_parts(parts: Parts, count: int, path: PathLike) -> Path:
     """Write `count` spectra as they come, in parts that have the same axis and columns.
 
     Memory holds one part. Only .npz, which stores column after column, also keeps all the labels.
@@ -89,10 +65,12 @@ def to_pandas(data: SpectraSet) -> "DataFrame":
 
 def descriptions(data: SpectraSet) -> dict[str, np.ndarray]:
     """Every column but the intensities, under the name that it has in a file."""
-    own = zip(_OWN_NAMES, (data.labels, data.groups, data.synthetic), strict=False)
-    columns = {name: values for name, values in own if values is not None}
+    own = {name: getattr(data, field, None) for name, field in FIELDS.items()}
+    columns = {name: values for name, values in own.items() if values is not None}
     for name, values in data.columns.items():
-        while name.lower() in _OWN_NAMES or name in columns:
+        if name == SOURCE_ROW:
+            continue  # it counts the rows of the file that was read, not of the one being written
+        while name.lower() in _RESERVED or name in columns:
             name = f"original_{name}"
         columns[name] = values
     return columns
@@ -138,10 +116,9 @@ def _write_parquet(first: SpectraSet, parts: Parts, count: int, path: Path) -> N
 
 
 def _write_npz(first: SpectraSet, parts: Parts, count: int, path: Path) -> None:
-    extra = [name for name in descriptions(first) if name not in _OWN_NAMES]
+    extra = [name for name in descriptions(first) if name not in FIELDS]
     # Users' names are no safe names for members of an archive.
-    members = dict(zip(_OWN_NAMES, ("labels", "groups", "synthetic"), strict=False))
-    members |= {name: f"column_{index}" for index, name in enumerate(extra)}
+    members = FIELDS | {name: f"column_{index}" for index, name in enumerate(extra)}
     header = np.lib.format.header_data_from_array_1_0(first.spectra[:1].copy())
     described = []
     # Unlike `np.savez`, this leaves the name of the file alone and the clock out of it.
@@ -168,85 +145,45 @@ def _write_npz(first: SpectraSet, parts: Parts, count: int, path: Path) -> None:
 
 
 def _write_text(first: SpectraSet, parts: Parts, count: int, path: Path) -> None:
-    delimiter = "\t" if path.suffix.lower() == ".tsv" else ","
+    delimiter = delimiter_for(path)
 
     def cells(texts: Iterable[str]) -> str:
-        line = io.StringIO()
-        csv.writer(line, delimiter=delimiter).writerow([*map(escape, texts), ""])
-        return line.getvalue().removesuffix("\r\n")
+        return "".join(text_cell(text, delimiter) + delimiter for text in texts)
 
     def numbers(rows: np.ndarray) -> list[str]:
         # As float64, so that the digits name the very number that was held.
         digits = _lists(rows.astype(np.float64)).cast(pa.list_(pa.string()))
         return pc.binary_join(digits, delimiter).to_pylist()
 
-    # Excel needs the byte order mark to show α or ä, while some programs trip over it.
-    heads = _labelled(first)
-    plain = all("".join([name, *set(as_text(own))]).isascii() for name, own in heads.items())
-    with path.open("w", encoding="utf-8" if plain else "utf-8-sig", newline="") as file:
+    heads = _sheet_columns(first)
+    words = "".join(text for name, own in heads.items() for text in (name, *set(as_text(own))))
+    with path.open("w", encoding=encoding_for(words), newline="") as file:
         file.write(cells(heads) + numbers(first.wavenumbers[None])[0] + "\n")
         for part in parts:
-            described = [as_text(values) for values in _labelled(part).values()]
+            described = [as_text(values) for values in _sheet_columns(part).values()]
             for rows in _batches(part):
                 texts = (values[rows].tolist() for values in described)
                 for line, *text in zip(numbers(part.spectra[rows]), *texts, strict=True):
                     file.write(f"{cells(text)}{line}\n")
 
 
-def _labelled(data: SpectraSet) -> dict[str, np.ndarray]:
-    """The columns of a sheet, with empty ones that keep others from being taken for them."""
-    roles = ["label"] + ["replicate"] * bool(find_name(data.columns, REPLICATES))
+def _sheet_columns(data: SpectraSet) -> dict[str, np.ndarray]:
+    """The descriptions, with an empty `label` or `replicate` where reading would guess one."""
+    roles = ["label"] + ["replicate"] * bool(find_name(data.columns, REPLICATES + SUBJECTS))
     return dict.fromkeys(roles, np.full(len(data), "")) | descriptions(data)
 
 
 def _write_xlsx(first: SpectraSet, parts: Parts, count: int, path: Path) -> None:
-    start = len(heads := _labelled(first))
-    if count >= _SHEET_ROWS or start + len(first.wavenumbers) > _SHEET_COLUMNS:
-        raise DiffRamanError(
-            f"a sheet holds {_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns, "
-            "too few for these spectra: write .parquet, .npz, .csv or .tsv"
-        )
-    with _workbook(path) as book:
-        book.set_custom_property(VERSION_KEY, FORMAT_VERSION)
-        sheet = book.add_worksheet("spectra")
-        sheet.freeze_panes(1, start)
-
-        def write_row(row: int, cells: Iterable[Any], numbers: np.ndarray) -> None:
-            for column, value in enumerate(cells):
-                if not isinstance(value, str):
-                    exact = _AllDigits(value) if isinstance(value, float) else value
-                    sheet.write(row, column, exact if np.isfinite(value) else None)
-                elif sheet.write_string(row, column, value):
-                    raise DiffRamanError(f"a cell holds at most {_CELL_CHARACTERS:,} characters")
-            for column, number in enumerate(numbers.tolist(), start):
-                sheet.write_number(row, column, _AllDigits(number))
-
-        write_row(0, heads, first.wavenumbers)
-        rows = (row for p in parts for row in zip(p.spectra, *_labelled(p).values(), strict=True))
-        for row, (spectrum, *cells) in enumerate(rows, 1):
-            write_row(row, (cell.item() for cell in cells), spectrum)
-
-
-@contextmanager
-def _workbook(path: Path) -> Iterator[Any]:
-    """Rows wait on disk until the end. After a failure they are dropped, and not packed first."""
-    xlsxwriter = require("xlsxwriter", "writing .xlsx")
-    with tempfile.TemporaryDirectory() as scratch:
-        options = {"constant_memory": True, "use_zip64": True, "tmpdir": scratch}
-        book = xlsxwriter.Workbook(path, options)
-        try:
-            yield book
-            book.close()
-        finally:
-            for sheet in book.worksheets():
-                sheet.row_data_fh.close()
-
-
-class _AllDigits(float):
-    """XlsxWriter keeps 16 digits of a float, and a float64 can need 17."""
-
-    def __format__(self, specification: str) -> str:
-        return repr(self)
+    heads = _sheet_columns(first)
+    rows = (
+        [*(cell.item() for cell in cells), *spectrum.tolist()]
+        for part in parts
+        for spectrum, *cells in zip(part.spectra, *_sheet_columns(part).values(), strict=True)
+    )
+    header, version = [*heads, *first.wavenumbers.tolist()], {VERSION_KEY: FORMAT_VERSION}
+    write_workbook(
+        path, "spectra", header, rows, count, frozen_columns=len(heads), properties=version
+    )
 
 
 _WRITERS = {

@@ -4,10 +4,10 @@ import re
 
 import numpy as np
 
-from ..errors import DiffRamanError
-from ..spectra import check_size
-from . import vocabulary
-from .axes import (
+from ...errors import DiffRamanError
+from ...spectra import check_size
+from .. import vocabulary
+from ..axes import (
     FEWEST_POINTS,
     check_not_peak_list,
     continues,
@@ -17,12 +17,12 @@ from .axes import (
     looks_like_axis,
     same_axis_in_nm,
 )
-from .block import Block, check_text_size, counted, infrared, some
+from ..block import Block, check_text_size, counted, infrared, some
+from ..vocabulary import plain
+from .headers import apply_notes
 from .long_form import split_spectra
-from .notes import apply_notes
 from .regions import Region, find_regions
 from .sheet import Sheet
-from .vocabulary import plain
 
 
 def read_columns(sheet: Sheet) -> list[Block]:

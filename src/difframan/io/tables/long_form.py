@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..errors import DiffRamanError
-from .axes import FEWEST_POINTS, in_runs
-from .block import some
-from .vocabulary import LABELS, REPLICATES, find_name
+from ...errors import DiffRamanError
+from ..axes import FEWEST_POINTS, in_runs
+from ..block import some
+from ..vocabulary import LABELS, REPLICATES, find_name
 
 
 def split_spectra(

@@ -1,8 +1,8 @@
 """What the text around a table says about it."""
 
-from ..errors import DiffRamanError
-from . import vocabulary
-from .block import Block, infrared
+from ...errors import DiffRamanError
+from .. import vocabulary
+from ..block import Block, infrared
 
 
 def apply_notes(blocks: list[Block], notes: str, rows: int) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .block import Block
+from ..block import Block
 
 _NUMERALS = b"0123456789+-.eE "
 # The characters of a number, and the table that leaves only numbers and spaces.

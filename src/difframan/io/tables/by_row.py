@@ -5,12 +5,12 @@ from collections import Counter
 
 import numpy as np
 
-from ..errors import DiffRamanError
-from ..spectra import check_size
-from . import vocabulary
-from .axes import FEWEST_POINTS, continues, in_runs, is_count, looks_like_axis
-from .block import Block, NoSpectraError, some
-from .notes import apply_notes
+from ...errors import DiffRamanError
+from ...spectra import check_size
+from .. import vocabulary
+from ..axes import FEWEST_POINTS, continues, in_runs, is_count, looks_like_axis
+from ..block import Block, NoSpectraError, some
+from .headers import apply_notes
 from .sheet import Sheet, truncated
 
 # A shift as R, MATLAB or a tidy-minded person turns it into a name: X400.5, x400_5, 400.5 cm-1.

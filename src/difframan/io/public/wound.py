@@ -8,10 +8,10 @@ import os
 from pathlib import Path
 from urllib.parse import quote
 
-from ..errors import DiffRamanError
-from .block import Reading
-from .formats import read_file
-from .options import ReadOptions
+from ...errors import DiffRamanError
+from ..block import Reading
+from ..formats import read_file
+from ..options import ReadOptions
 
 COMMIT = "0507d1ff0894cb51c2a23ea916b914090f178b8e"
 BASE_URL = (

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..errors import DiffRamanError
-from . import vocabulary
-from .block import NoSpectraError
+from ...errors import DiffRamanError
+from .. import vocabulary
+from ..block import NoSpectraError
 from .sheet import Sheet, truncated
 
 _HEADER_ROWS = 4

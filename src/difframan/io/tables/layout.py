@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ..errors import DiffRamanError
-from . import vocabulary
-from .axes import FEWEST_POINTS, in_runs, is_count, looks_like_axis
-from .block import Block, NoSpectraError
+from ...errors import DiffRamanError
+from .. import vocabulary
+from ..axes import FEWEST_POINTS, in_runs, is_count, looks_like_axis
+from ..block import Block, NoSpectraError
+from ..options import ReadOptions
 from .by_column import read_columns
 from .by_row import find_axis_row, read_rows
-from .options import ReadOptions
 from .sheet import Sheet
 
 _VAGUE_NAMES = ("", "x", "x axis", "unnamed 0")

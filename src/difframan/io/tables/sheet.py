@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from ..errors import DiffRamanError
-from ..spectra import MAX_VALUES, as_text
-from .block import check_text_size
+from ...errors import DiffRamanError
+from ...spectra import MAX_VALUES, as_text
+from ..block import check_text_size
+from ..escaping import unescape
+from ..extras import require
 from .cells import parse
 from .delimited import Cells, split
-from .escaping import unescape
-from .extras import require
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -17,8 +17,8 @@ import numpy as np
 import pyarrow as pa
 from charset_normalizer import from_bytes
 
-from ..errors import DiffRamanError
-from .block import NoSpectraError
+from ...errors import DiffRamanError
+from ..block import NoSpectraError
 
 _NUMBER_LIKE = re.compile(
     r"\s*[−+-]?[.,]?\d(?:[\d.,'’\u00a0\u202f]| \d{3}\b)*(?<!,)(?:[eE][+-]?\d+)?\s*"

@@ -1,0 +1,3 @@
+from .naming import open_plain_table
+
+__all__ = ["open_plain_table"]

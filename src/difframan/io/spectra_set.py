@@ -1,0 +1,3 @@
+from ..spectra import SpectraSet
+
+__all__ = ["SpectraSet"]
