@@ -1,191 +1,98 @@
-"""The classifier's figures in docs/identifying.md, from a few labelled spectra of each class.
+"""How accurate is the classifier, beside the usual chemometrics on the same few raw spectra?
 
-    python benchmarks/classifier.py {parts,calibration,unknown,unlabelled,networks} DATA...
-
-Each data set is tested on other spectra of the same run, and, if it has replicates, on a whole
-replicate that training never saw. Figures are in percent. "±" is the standard deviation of the
-mean over the tasks, from seed to seed.
+The peers are 24 recipes: two regions, three treatments and four models. "Tuned" is the recipe that
+wins a cross-validation on each task's training spectra. "Vote" adds up the probabilities of
+logistic regression on twelve treatments. The table also shows the single recipe that turned out
+best on the test spectra. Accuracy is balanced, in %.
 """
 
-import argparse
-import sys
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from pathlib import Path
-from unittest.mock import patch
+from itertools import product
 
 import numpy as np
-import pandas as pd
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
+from filters import FINGERPRINT, FULL_RANGE, band_pass, remove_spikes, subtract_polynomial, within
+from joblib import Memory
+from scipy.signal import savgol_filter
+from scipy.stats import zscore
+from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import LogisticRegression, RidgeClassifierCV
+from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
+from tables import Scores, by_task, collect, print_error_ratio, print_scores, strongest_peer
+from tasks import Task, all_tasks, make_parser
 
-from difframan import DiffRamanClassifier, Preprocessing, SpectraSet, read_spectra
-from difframan.identification import discriminant, learning
-from difframan.identification.pooling import calibration_error
-
-Figures = dict[str, float]
-
-
-@dataclass(frozen=True)
-class Split:
-    task: str
-    seed: int
-    train: SpectraSet
-    spare: SpectraSet
-    test: SpectraSet
-
-    def fit(self, unlabelled: SpectraSet | None = None, **settings: object) -> DiffRamanClassifier:
-        classifier = DiffRamanClassifier(random_state=self.seed, **settings)
-        return classifier.fit(self.train, unlabelled=unlabelled)
-
-    def score(self, classifier: DiffRamanClassifier) -> float:
-        return classifier.score(self.test, self.test.labels)
-
-    def member_scores(self, classifier: DiffRamanClassifier) -> np.ndarray:
-        return classifier.ensemble_.scores(classifier.intake_(self.test))[0]
-
-    def blanks(self, count: int) -> SpectraSet:
-        """A smooth glow with shot noise."""
-        axis, rng = self.test.wavenumbers, np.random.default_rng(self.seed)
-        return SpectraSet(rng.poisson(2000 * np.exp(-axis / 2000), (count, len(axis))), axis)
-
-    def accuracy(self, logits: np.ndarray) -> float:
-        """Columns are the sorted classes. Any leading axes are averaged over."""
-        return np.mean(np.unique(self.train.labels)[logits.argmax(-1)] == self.test.labels)
+REGIONS = {"fingerprint": FINGERPRINT, "full range": FULL_RANGE}
+TREATMENTS = {
+    "SNV": lambda spectra, axis: spectra,  # `features` applies SNV after every treatment
+    "polynomial": subtract_polynomial,
+    "derivative": lambda spectra, axis: savgol_filter(spectra, 11, 2, deriv=1),
+}
+MODELS = {
+    "logistic": lambda: LogisticRegression(max_iter=500),
+    "ridge": lambda: RidgeClassifierCV(np.logspace(-1, 4, 11)),
+    "SVM": lambda: SVC(C=10),
+    "PCA-LDA": lambda: make_pipeline(PCA(0.95), LinearDiscriminantAnalysis("lsqr")),
+}
+VOTE_SIGMAS = ((3, 12), (4, 24), (9, 48))  # cm⁻¹, of the band-pass filters that also vote
 
 
-def splits(source: str, seeds: range, shots: int) -> Iterator[Split]:
-    data = read_spectra(source)
-    for seed in seeds:
-        mixed = data[np.random.default_rng([seed, shots]).permutation(len(data))]
-        smallest = np.unique(mixed.labels, return_counts=True)[1].min()
-        held_out = {"same run": _rank(mixed) < smallest // 3}
-        if mixed.groups is not None:
-            replicates = np.unique(mixed.groups)
-            held_out["new replicate"] = mixed.groups == replicates[seed % len(replicates)]
-        for name, test in held_out.items():
-            rest, task = mixed[~test], f"{Path(source).stem}, {name}"
-            yield Split(
-                task, seed, rest[_rank(rest) < shots], rest[_rank(rest) >= shots], mixed[test]
-            )
+def features(task: Task, treated: np.ndarray) -> list[np.ndarray]:
+    """The training and the test rows after SNV, centred and scaled by the training rows."""
+    train, test = np.split(zscore(treated, axis=1), [len(task.train)])
+    mean = train.mean(axis=0)
+    return [(rows - mean) / (train - mean).std() for rows in (train, test)]
 
 
-def _rank(data: SpectraSet) -> np.ndarray:
-    return pd.Series(data.labels).groupby(data.labels).cumcount().to_numpy()
+def score_peers(task: Task) -> Scores:
+    labels, both = (
+        task.train.labels,
+        np.vstack([task.train.spectra, task.test.spectra], dtype=float),
+    )
+    treated, band_passed = {}, []
+    for region, limits in REGIONS.items():
+        columns = within(task.wavenumbers, limits)
+        spectra, axis = both[:, columns], task.wavenumbers[columns]
+        for name, treat in TREATMENTS.items():
+            treated[f"{region}, {name}"] = features(task, treat(spectra, axis))
+        despiked = remove_spikes(spectra)
+        for sigmas in VOTE_SIGMAS:
+            rows = band_pass(despiked, axis, sigmas)
+            band_passed.append(features(task, np.arcsinh(rows / rows.std(axis=1)[:, None])))
 
-
-def parts(split: Split) -> Figures:
-    classifier = split.fit()
-    scores = split.member_scores(classifier)
-    even = scores / scores.std(axis=(1, 2), keepdims=True)
-    usual = Preprocessing(crop=(400, 1800), background="polynomial", normalize="snv")
-    logistic = LogisticRegression(max_iter=1000).fit(usual(split.train).spectra, split.train.labels)
-    blind = DiffRamanClassifier(random_state=split.seed)
-    blind.fit(split.train.spectra, split.train.labels, split.train.groups)
-    with patch.object(discriminant, "EVEN_SHARE", 1e9):
-        indifferent = split.fit()
-    with patch.object(learning, "CELL_TO_REPLICATE", 1e9):
-        unbalanced = split.fit()
-    return {
-        "logistic regression": split.accuracy(logistic.predict_proba(usual(split.test).spectra)),
-        "one view, linear": split.accuracy(scores[::2]),
-        "one view, quadratic": split.accuracy(scores[1::2]),
-        "all members alike": split.accuracy(even.sum(0)),
-        "default": split.score(classifier),
-        "no relevance": split.score(indifferent),
-        "no replicate balance": split.score(unbalanced),
-        "no wavenumbers": split.accuracy(blind.predict_proba(split.test.spectra)),
+    splitter = StratifiedKFold(5, shuffle=True, random_state=task.seed)
+    tested, validated = {}, {}
+    for (treatment, (train, test)), (model, build) in product(treated.items(), MODELS.items()):
+        recipe = f"{treatment}, {model}"
+        validated[recipe] = cross_val_score(build(), train, labels, cv=splitter).mean()
+        tested[recipe] = task.accuracy(build().fit(train, labels).predict(test))
+    probabilities = [
+        MODELS["logistic"]().fit(train, labels).predict_proba(test)
+        for train, test in [*treated.values(), *band_passed]
+    ]
+    vote = task.classes[np.sum(probabilities, axis=0).argmax(axis=1)]
+    return tested | {
+        "tuned": tested[max(validated, key=validated.get)],
+        "vote": task.accuracy(vote),
     }
 
 
-def calibration(split: Split) -> Figures:
-    figures = {}
-    for held_out, groups in (("replicates", None), ("spectra", np.zeros(len(split.train)))):
-        classifier = DiffRamanClassifier(random_state=split.seed).fit(split.train, groups=groups)
-        chances = classifier.predict_proba(split.test)
-        targets = np.searchsorted(classifier.classes_, split.test.labels)
-        figures[f"error, on {held_out}"] = calibration_error(chances, targets)
-        figures[f"overconfidence, on {held_out}"] = chances.max(1).mean() - split.accuracy(chances)
-    return figures
-
-
-def unknown(split: Split) -> Figures:
-    """Leave each of the first six classes out in turn."""
-    rows = []
-    for stranger in np.unique(split.train.labels)[:6]:
-        classifier = DiffRamanClassifier(random_state=split.seed)
-        classifier.fit(split.train[split.train.labels != stranger])
-        typicality = classifier.identify(split.test)["typicality"]
-        strange = split.test.labels == stranger
-        row = {
-            "area under ROC": roc_auc_score(strange, -typicality),
-            "blanks caught": classifier.is_unknown(split.blanks(50)).mean(),
-        }
-        for level in (0.05, 0.2):
-            row[f"caught at {level}"] = (typicality[strange] < level).mean()
-            row[f"false alarms at {level}"] = (typicality[~strange] < level).mean()
-        rows.append(row)
-    return pd.DataFrame(rows).mean().to_dict()
-
-
-def unlabelled(split: Split) -> Figures:
-    """The stranger is a class that is left out of training and of the test."""
-    classes = np.unique(split.train.labels)
-    one = classes[split.seed % len(classes)]
-    of_one = split.spare[split.spare.labels == one]
-    rest = replace(
-        split,
-        train=split.train[split.train.labels != one],
-        test=split.test[split.test.labels != one],
-    )
-    without, of_rest, taught = (
-        split.score(split.fit()),
-        rest.score(rest.fit()),
-        split.fit(split.spare),
-    )
-    return {
-        "without": without,
-        "guard passed": float(taught.report_["unlabelled"]["used"] > 0),
-        "gain, all classes": split.score(taught) - without,
-        "gain, one class": split.score(split.fit(of_one)) - without,
-        "gain, a stranger": rest.score(rest.fit(of_one)) - of_rest,
-        "gain, blanks": split.score(split.fit(split.blanks(200))) - without,
-    }
-
-
-def networks(split: Split) -> Figures:
-    figures = {"default": split.score(split.fit())}
-    for name, count in (("real only", 0), ("with synthetic", 200)):
-        classifier = split.fit(network="compact", synthetic_per_class=count)
-        scores = split.member_scores(classifier)
-        figures[f"network alone, {name}"] = split.accuracy(scores[-1])
-        figures[f"ensemble, {name}"] = split.score(classifier)
-    return figures
-
-
-def main() -> None:
-    studies = {
-        study.__name__: study for study in (parts, calibration, unknown, unlabelled, networks)
-    }
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("study", choices=studies)
-    parser.add_argument("data", nargs="+", metavar="DATA")
-    parser.add_argument("--seeds", type=int, default=6)
-    parser.add_argument(
-        "--first-seed", type=int, default=30, help="earlier ones chose the defaults"
-    )
-    parser.add_argument("--shots", type=int, default=10, help="training spectra per class")
-    options = parser.parse_args()
-    rows, seeds = {}, range(options.first_seed, options.first_seed + options.seeds)
-    for source in options.data:
-        for split in splits(source, seeds, options.shots):
-            rows[split.task, split.seed] = figures = studies[options.study](split)
-            print(split.task, split.seed, np.round([*figures.values()], 3), file=sys.stderr)
-    results = 100 * pd.DataFrame(rows).T
-    table = results.groupby(level=0).mean()
-    table.loc["mean"], table.loc["±"] = table.mean(), results.groupby(level=1).mean().std()
-    print(table.round(1).to_string())
+def score_difframan(task: Task, **settings: object) -> Scores:
+    return {"difframan": task.accuracy(task.fit_classifier(**settings).predict(task.test.spectra))}
 
 
 if __name__ == "__main__":
-    main()
+    parser = make_parser(__doc__)
+    parser.add_argument("--unlabelled", action="store_true", help="give fit the spare spectra")
+    parser.add_argument("--cache", metavar="DIR", help="keep the peers' scores here between runs")
+    options = parser.parse_args()
+    peers = Memory(options.cache, verbose=0).cache(score_peers)
+    accuracy = collect(lambda task: score_difframan(task) | peers(task), all_tasks(options))
+    # One point is added to each error rate, or a task with almost no errors would rule the ratio.
+    errors = 100 - accuracy + 1
+    shown = ["vote", "tuned", strongest_peer(errors.drop(columns=["vote", "tuned"]))]
+    print_scores("Balanced accuracy, in %", accuracy[["difframan", *shown]])
+    print_error_ratio(errors)
+    means = by_task(accuracy)
+    margins = means["difframan"] - means[shown].median(axis=1)
+    print(f"Worst margin over the peers' median: {margins.min():+.1f} points ({margins.idxmin()}).")

@@ -1,136 +1,155 @@
-"""The generator's studies in docs/results.md, on the yardstick's tasks and with its scores.
+"""How well do synthetic spectra match real ones, and how much do they help a small CNN?
 
-    python benchmarks/generator.py ingredients YARDSTICK   the default, less each of its parts
-    python benchmarks/generator.py fine-tuning YARDSTICK   from scratch, and from two kinds of base
+The spectra are first treated as Bacteria-ID's were. Each method adds 200 rows per class to the
+training spectra, and the CNN always gets the same number of steps.
 
-"sd" is the standard deviation of the mean over the sets, from seed to seed.
+accuracy  of the CNN, balanced, in %
+lift      points over a CNN that is given copies of the training spectra instead
+spread    distance between spectra of one class, over that of real test spectra
+texture   roughness from point to point, likewise
+novelty   distance to the nearest training spectrum, likewise
+transfer  points that logistic regression gains from training on the synthetic spectra alone
 """
 
-import argparse
-import sys
-from collections.abc import Iterator
-from contextlib import nullcontext
-from dataclasses import replace
-from importlib import import_module
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
-from unittest.mock import patch
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import torch
+from filters import like_bacteria_id
+from imblearn.over_sampling import SMOTE
+from joblib import Memory
+from networks import cnn_logits
+from scipy.ndimage import gaussian_filter1d
+from scipy.spatial.distance import cdist, pdist
+from sklearn.linear_model import LogisticRegression
+from tables import Scores, by_task, collect, mean_and_spread, print_scores, print_table
+from tasks import Task, all_tasks, make_parser
 
-from difframan import DiffRamanSampler, SpectraSet
-from difframan.datasets.simulated import simulate
-from difframan.preprocessing.augmentation import EXTRA_DRAWS, jittered
-from difframan.training import FAST, factors, stages, train_pipeline
+from difframan import DiffRamanSampler
 
-Batch = tuple[np.ndarray, np.ndarray]
-Rows = Iterator[tuple[str, Any, dict[str, float]]]
+PER_CLASS = 200
+Rows = tuple[np.ndarray, np.ndarray]  # spectra and their labels
 
-UNTRAINED = replace(FAST, stage_two=lambda count: replace(FAST.stage_two(count), steps=0))
-WITHOUT_IN_TRAINING = {
-    "removing rays": patch.object(stages, "without_rays", lambda spectra, *_: spectra),
-    "denoising means and factors": patch.object(factors, "denoised", lambda rows, *_: rows),
-    "each class's own covariance": patch.object(factors, "PRIOR_SPECTRA", 1e6),
-    "training the UNet": patch.object(stages, "recipe_for", lambda _: UNTRAINED),
+
+def copies(task: Task) -> Rows:
+    rows = np.arange(PER_CLASS * len(task.classes)) % len(task.train)
+    return task.train.spectra[rows], task.train.labels[rows]
+
+
+def perturbation(task: Task, strength: float) -> Rows:
+    """Copies with a random blur, gain and noise. Strength 1 is the paper's data augmentation."""
+    rng, (spectra, labels) = np.random.default_rng(task.seed), copies(task)
+    sigmas = rng.uniform(0.01, 2, len(spectra))
+    draws = strength * rng.uniform((-0.1, 0.01), (0.1, 0.05), (len(spectra), 2))
+    blurred = np.array(list(map(gaussian_filter1d, spectra, sigmas)))
+    return (1 + draws[:, :1]) * blurred + draws[:, 1:] * rng.normal(size=spectra.shape), labels
+
+
+def smote(task: Task) -> Rows:
+    counts = pd.Series(task.train.labels).value_counts()
+    totals = {label: counts[label] + PER_CLASS for label in task.classes}
+    neighbours = int(min(5, counts.min() - 1))
+    sampler = SMOTE(sampling_strategy=totals, k_neighbors=neighbours, random_state=task.seed)
+    spectra, labels = sampler.fit_resample(task.train.spectra, task.train.labels)
+    return spectra[len(task.train) :], labels[len(task.train) :]
+
+
+PEERS: dict[str, Callable[[Task], Rows]] = {
+    "perturbation": partial(perturbation, strength=1),
+    "strong-perturbation": partial(perturbation, strength=2),
+    "smote": smote,
 }
-WITHOUT_IN_SAMPLING = {"diversity": 1, "guidance_scale": 1, "swap": 0, "jitter": 0}
+# Not rivals: no new information at all, and all the real spectra that training was denied.
+CONTROLS: dict[str, Callable[[Task], Rows]] = {
+    "copies": copies,
+    "more-real": lambda task: (task.spare.spectra, task.spare.labels),
+}
 
 
-def data_sets(yardstick: Path) -> Iterator[tuple[str, np.ndarray, Any]]:
-    tasks = import_module("tasks")
-    for path in sorted((yardstick.resolve().parent / "data").glob("*.npz")):
-        yield path.stem, *tasks.prepare(*tasks.load(path))
+def cnn_accuracy(task: Task, added: Rows) -> float:
+    """Of the CNN, trained on the task's training spectra and the `added` ones."""
+    spectra = np.concatenate([task.train.spectra, added[0]])
+    targets = np.searchsorted(task.classes, np.concatenate([task.train.labels, added[1]]))
+    logits = cnn_logits(spectra, targets, task.test.spectra, task.seed)
+    return task.accuracy(task.classes[logits.argmax(axis=1)])
 
 
-def cut(name: str, wavenumbers: np.ndarray, rows: Any, seeds: range) -> Iterator[Any]:
-    return import_module("tasks").cut(name, wavenumbers, rows, seeds, 10, False)
+def fidelity(task: Task, made: Rows) -> Scores:
+    """Spread, texture, novelty and transfer."""
+    train = task.train.spectra
+    mean = train.mean(axis=0)
+    deviation = (train - mean).std()
+
+    def statistics(spectra: np.ndarray, labels: np.ndarray) -> pd.Series:
+        samples = {
+            "spread": np.hstack([pdist(spectra[labels == k]) for k in np.unique(labels)]),
+            "texture": np.abs(np.diff(spectra, n=2)),
+            "novelty": cdist(spectra, train).min(axis=1),
+        }
+        return pd.Series({name: np.median(values) for name, values in samples.items()})
+
+    def linear_accuracy(spectra: np.ndarray, labels: np.ndarray) -> float:
+        model = LogisticRegression(max_iter=500).fit((spectra - mean) / deviation, labels)
+        return task.accuracy(model.predict((task.test.spectra - mean) / deviation))
+
+    ratios = statistics(*made) / statistics(task.test.spectra, task.test.labels)
+    transfer = linear_accuracy(*made) - linear_accuracy(train, task.train.labels)
+    return ratios.to_dict() | {"transfer": transfer}
 
 
-def fitted(task: Any, **settings: Any) -> DiffRamanSampler:
-    sampler = DiffRamanSampler(task.wavenumbers, random_state=task.seed, **settings)
-    return sampler.fit(task.train.spectra, task.train.labels)
+def score_peer(task: Task, name: str) -> Scores:
+    rows = (PEERS | CONTROLS)[name](task)
+    return {"accuracy": cnn_accuracy(task, rows)} | fidelity(task, rows)
 
 
-def faithful(task: Any, sampler: DiffRamanSampler) -> Batch:
-    output = sampler.pipeline_(None, 200, generator=torch.Generator().manual_seed(task.seed))
-    return output.spectra, output.labels
-
-
-def scores(task: Any, sampler: DiffRamanSampler) -> dict[str, float]:
-    return import_module("generators").score(task, faithful(task, sampler), sampler.sample())
-
-
-def with_real(task: Any, added: Batch) -> Batch:
-    return np.r_[task.train.spectra, added[0]], np.r_[task.train.labels, added[1]]
-
-
-def ingredients(task: Any) -> Rows:
-    generators = import_module("generators")
-    for part, change in {"nothing": nullcontext(), **WITHOUT_IN_TRAINING}.items():
-        with change:
-            sampler = fitted(task)
-        yield f"without {part}", task, scores(task, sampler)
-        if part == "nothing":
-            whole = sampler
-
-    settings, (copies, labels) = whole.get_params(), generators.copies(task)
-    draws = np.random.default_rng(task.seed).normal(size=np.add(copies.shape, (0, EXTRA_DRAWS)))
-    added = {
-        name: whole.set_params(**settings | {name: value}).sample()
-        for name, value in WITHOUT_IN_SAMPLING.items()
-    }
-    added["all four"] = faithful(task, whole)
-    added["the generator"] = jittered(copies, 1, draws), labels
-    for part, batch in added.items():
-        accuracy = generators._network_accuracy(with_real(task, batch), task)
-        yield f"without {part}", task, {"network": accuracy}
-
-
-def fine_tuning(name: str, wavenumbers: np.ndarray, rows: Any, seeds: range) -> Rows:
-    """Every other class is new. The rest, with all their spectra, train the base."""
-    old = np.isin(rows.labels, np.unique(rows.labels)[1::2])
-    sources = {
-        "the simulator": simulate(),
-        "other classes": SpectraSet(rows.spectra[old], wavenumbers, rows.labels[old]),
-    }
-    with TemporaryDirectory() as folder:
-        bases = {source: Path(folder, source) for source in sources}
-        for source, data in sources.items():
-            train_pipeline(data).save_pretrained(bases[source])
-        for task in cut(name, wavenumbers, rows[~old], seeds):
-            for source, base in {"scratch": None, **bases}.items():
-                yield f"from {source}", task, scores(task, fitted(task, base=base))
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+def score_difframan(task: Task, **settings: object) -> Scores:
+    """The CNN gets the sampler's rows. The other measures are of the pipeline's plain output."""
+    sampler = DiffRamanSampler(
+        wavenumbers=task.wavenumbers, n_per_class=PER_CLASS, random_state=task.seed, **settings
     )
-    parser.add_argument("study", choices=["ingredients", "fine-tuning"])
-    parser.add_argument("yardstick", type=Path, help="the folder that holds measure.py")
-    parser.add_argument("--seeds", type=int, default=3)
-    options = parser.parse_args()
-    sys.path.insert(0, str(options.yardstick))
+    spectra, labels = sampler.fit_resample(task.train.spectra, task.train.labels, **task.fit_params)
+    added = spectra[len(task.train) :], labels[len(task.train) :]
+    wanted = task.classes.repeat(PER_CLASS)
+    generator = torch.Generator().manual_seed(task.seed)
+    plain = sampler.pipeline_(labels=wanted.tolist(), generator=generator).spectra
+    return {"accuracy": cnn_accuracy(task, added)} | fidelity(task, (plain, wanted))
 
-    def results() -> Rows:
-        for data in data_sets(options.yardstick):
-            if options.study == "fine-tuning":
-                yield from fine_tuning(*data, range(options.seeds))
-                continue
-            for task in cut(*data, range(options.seeds)):
-                yield from ingredients(task)
 
-    table = pd.DataFrame(
-        {"row": row, "set": task.name, "seed": task.seed, **figures}
-        for row, task, figures in results()
-    ).set_index(["row", "set", "seed"])
-    print(table.groupby(["row", "set"], sort=False).mean().round(2).to_string(), end="\n\n")
-    by_seed = table.groupby(["row", "seed"], sort=False).mean().groupby("row", sort=False)
-    print(by_seed.agg(["mean", ("sd", "std")]).round(2).to_string())
+def report(results: dict[str, pd.DataFrame]) -> None:
+    accuracy = pd.DataFrame({name: scores["accuracy"] for name, scores in results.items()})
+    lift = accuracy.sub(accuracy["copies"], axis=0)
+    print_scores("Accuracy of the CNN, in %", accuracy)
+    print_scores("difframan beside real spectra", results["difframan"].iloc[:, 1:], digits=2)
+
+    def summary(name: str) -> list[str]:
+        means, by_seed = by_task(results[name]), results[name].groupby("seed").mean()
+        return [
+            name,
+            mean_and_spread(lift[name].groupby("seed").mean()),
+            *(f"{(means[measure] - 1).abs().mean():.2f}" for measure in ("spread", "texture")),
+            f"{means['novelty'].min():.2f}",
+            mean_and_spread(by_seed["transfer"]),
+        ]
+
+    header = ["method", "lift", "spread error", "texture error", "lowest novelty", "transfer"]
+    print_table("All tasks together", header, map(summary, results))
+    if peers := [name for name in results if name in PEERS]:
+        peer = by_task(lift)[peers].mean().idxmax()
+        lead = mean_and_spread((accuracy["difframan"] - accuracy[peer]).groupby("seed").mean())
+        print(f"\ndifframan less the strongest peer, {peer}: {lead} points.")
 
 
 if __name__ == "__main__":
-    main()
+    parser = make_parser(__doc__)
+    others = [*PEERS, "more-real"]
+    parser.add_argument("--peers", nargs="*", choices=others, default=others)
+    parser.add_argument("--replicates", action="store_true", help="test on held-out replicates")
+    parser.add_argument("--unlabelled", action="store_true", help="give fit the spare spectra")
+    parser.add_argument("--cache", metavar="DIR", help="keep the peers' scores here between runs")
+    options = parser.parse_args()
+    tasks = list(all_tasks(options, like_bacteria_id, options.replicates))
+    cached = Memory(options.cache, verbose=0).cache(score_peer)
+    peers = {n: collect(partial(cached, name=n), tasks) for n in ["copies", *options.peers]}
+    report({"difframan": collect(score_difframan, tasks)} | peers)
