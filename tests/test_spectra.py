@@ -40,3 +40,28 @@ def test_names_that_are_all_empty_are_none():
 def test_bad_arrays(cause, arguments):
     with pytest.raises(DiffRamanError, match=cause):
         SpectraSet(*arguments)
+
+
+def test_the_restored_mark_follows_its_rows():
+    data = SpectraSet(SPECTRA, AXIS, restored=[0, 1, 0, 1])
+    assert data[1:3].restored.tolist() == [True, False]
+    assert data[::2].restored is None
+
+
+@pytest.mark.parametrize("workers", [0, 1])
+def test_a_data_loader_gives_batches_that_are_ready_for_a_loss(workers):
+    import torch
+    from torch.utils.data import DataLoader, random_split
+
+    names = ["10", "2", "", "7", "2", "10"]
+    data = SpectraSet(np.arange(6.0)[:, None] + np.zeros(3), [1, 2, 3], names)
+    assert data.classes == ["2", "7", "10"]
+    seen = {}
+    for part in random_split(data, [4, 2], torch.Generator().manual_seed(0)):
+        for spectra, ids in DataLoader(part, batch_size=3, shuffle=True, num_workers=workers):
+            assert (spectra.dtype, ids.dtype) == (torch.float32, torch.int64)
+            assert torch.nn.functional.cross_entropy(spectra, ids, reduction="sum").isfinite()
+            seen |= zip(spectra[:, 0].tolist(), ids.tolist(), strict=True)
+    assert seen == {0: 2, 1: 0, 2: -100, 3: 1, 4: 0, 5: 2}
+    (unlabelled,) = next(iter(DataLoader(SpectraSet(SPECTRA, AXIS), batch_size=4)))
+    np.testing.assert_array_equal(unlabelled, SPECTRA.astype(np.float32))

@@ -1,9 +1,11 @@
 """Spectra together with their axis, labels and replicates."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
 
 MAX_POINTS = 100_000
 MAX_VALUES = 2**31
+NO_CLASS = -100  # the id that torch's cross-entropy ignores
 _ROW_FIELDS = ("spectra", "labels", "groups", "synthetic", "restored")
 
 
@@ -27,6 +30,12 @@ def check_size(count: int, points: int) -> None:
         raise DiffRamanError(
             f"{count:,} spectra of {points:,} points pass the limit of {MAX_VALUES:,} values"
         )
+
+
+def row_batches(count: int, points: int) -> list[slice]:
+    """Slices of `count` rows, each small enough to be worked on in the processor's cache."""
+    size = max(1, 2**18 // points)
+    return [slice(start, start + size) for start in range(0, count, size)]
 
 
 def as_floats(values: ArrayLike, what: str) -> np.ndarray:
@@ -48,6 +57,12 @@ def as_text(values: ArrayLike) -> np.ndarray:
     return np.array([_name(value) for value in array.ravel()], dtype=str).reshape(array.shape)
 
 
+def class_names(labels: np.ndarray) -> list[str]:
+    """The distinct labels in the order of their ids: alphabetical, but 2 before 10."""
+    names = sorted(set(labels.tolist()))
+    return sorted(names, key=int) if all(name.isdecimal() for name in names) else names
+
+
 def _name(value: Any) -> str:
     if isinstance(value, float | np.floating):
         return "" if np.isnan(value) else str(value).removesuffix(".0")
@@ -57,8 +72,10 @@ def _name(value: Any) -> str:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SpectraSet:
+class Spectra:
     """Raman spectra on one axis. `data[rows]` selects by index, slice or mask.
+
+    Users meet it as `SpectraSet`, which adds the methods that write files and tables.
 
     Attributes:
         spectra: Intensities, shape (n, points), all finite.
@@ -102,7 +119,7 @@ class SpectraSet:
     def __len__(self) -> int:
         return len(self.spectra)
 
-    def __getitem__(self, rows: Any) -> "SpectraSet":
+    def __getitem__(self, rows: Any) -> Self:
         rows = np.atleast_1d(np.arange(len(self))[rows])
         names = {name: getattr(self, name) for name in _ROW_FIELDS}
         return replace(
@@ -111,15 +128,35 @@ class SpectraSet:
             **{name: values[rows] for name, values in names.items() if values is not None},
         )
 
+    def __getitems__(self, rows: Iterable[int]) -> list[tuple[Any, ...]]:
+        """What a torch `DataLoader` fetches: a float32 spectrum and its class id for each row.
+
+        Ids are places in `classes`. A set without labels gives the spectrum alone.
+        """
+        rows = [int(row) for row in rows]
+        spectra = self.spectra[rows].astype(np.float32, copy=False)
+        ids = [] if self.labels is None else [self._class_ids[rows]]
+        return list(zip(spectra, *ids, strict=True))
+
     def __repr__(self) -> str:
         classes = "no labels" if self.labels is None else f"{len(set(self.labels))} classes"
         return (
-            f"SpectraSet({len(self)} spectra, {len(self.wavenumbers)} points from "
+            f"{type(self).__name__}({len(self)} spectra, {len(self.wavenumbers)} points from "
             f"{self.wavenumbers[0]:g} to {self.wavenumbers[-1]:g} cm-1, {classes})"
         )
 
     @property
-    def real(self) -> "SpectraSet":
+    def classes(self) -> list[str]:
+        """The distinct labels, in the order of their ids in a pipeline and in a `DataLoader`."""
+        return [] if self.labels is None else class_names(self.labels[self.labels != ""])
+
+    @cached_property
+    def _class_ids(self) -> np.ndarray:
+        ids = {name: index for index, name in enumerate(self.classes)}
+        return np.array([ids.get(name, NO_CLASS) for name in np.ravel(self.labels)], np.int64)
+
+    @property
+    def real(self) -> Self:
         """The rows that are not marked as synthetic."""
         return self if self.synthetic is None else self[~self.synthetic]
 
@@ -140,6 +177,9 @@ class SpectraSet:
         from .io.writing import to_pandas
 
         return to_pandas(self)
+
+
+SpectraSet = Spectra
 
 
 def _ascending(values: ArrayLike, wavenumbers: ArrayLike) -> tuple[np.ndarray, np.ndarray]:

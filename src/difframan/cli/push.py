@@ -1,7 +1,10 @@
 """`difframan push`."""
 
 import argparse
+import shutil
+import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 
@@ -14,6 +17,23 @@ def register(commands: Any) -> None:
 
 
 def push(options: argparse.Namespace) -> None:
+    from ..io.files import user_path
     from ..saving import hub
 
-    print(f"Pushed to {hub.push(options.folder, options.repo_id, private=not options.public)}")
+    folder = user_path(options.folder)
+    with TemporaryDirectory() as temporary:
+        if hub.holds_training_spectra(folder):
+            folder = _converted(folder, Path(temporary))
+        address = hub.push(folder, options.repo_id, private=not options.public)
+    print(f"Pushed to {address}")
+
+
+def _converted(source: Path, target: Path) -> Path:
+    """A copy of a format 1 classifier in today's format, with the card that the user has."""
+    from ..identification.classifier import DiffRamanClassifier
+
+    print("note: pushing a copy from which no training spectrum can be rebuilt", file=sys.stderr)
+    DiffRamanClassifier.from_pretrained(source).save_pretrained(target)
+    if (card := source / "README.md").exists():
+        shutil.copyfile(card, target / card.name)
+    return target

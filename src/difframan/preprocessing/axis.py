@@ -61,6 +61,11 @@ def in_holes(axis: np.ndarray, target: np.ndarray) -> np.ndarray:
     return (width > allowed) & (depth > np.minimum(allowed, width / 4))
 
 
+def polynomial_basis(axis: np.ndarray, order: int) -> np.ndarray:
+    """Orthonormal columns that span the polynomials up to this order."""
+    return np.linalg.qr(np.vander(np.interp(axis, axis[[0, -1]], [-1, 1]), order + 1)).Q
+
+
 def _check_measured(axis: np.ndarray, target: np.ndarray) -> None:
     allowed = _allowed_gaps(axis, at_end=True)
     if target.min() < axis[0] - allowed[0] or target.max() > axis[-1] + allowed[-1]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import DiffRamanError
-from ..spectra import SpectraSet
+from ..spectra import Spectra
 from .spikes import despike
 
 # The stronger bands of the shift standards of ASTM E1840, in cm⁻¹, and the silicon phonon.
@@ -37,7 +37,7 @@ class Calibration:
     residual: float
 
 
-def calibrate(measured: SpectraSet, standard: str = "polystyrene") -> Calibration:
+def calibrate(measured: Spectra, standard: str = "polystyrene") -> Calibration:
     """Fit the straight line that puts the peaks of a measured standard on its known bands."""
     if standard not in STANDARDS:
         raise DiffRamanError(f"unknown standard {standard!r}: choose from {', '.join(STANDARDS)}")

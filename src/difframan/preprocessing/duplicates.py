@@ -7,15 +7,17 @@ too. A copy also has the noise of its original.
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..spectra import row_batches
+
 # Distances between spectra of mean 0 and length 1, at which they may be ...
 _EQUAL = 1e-6  # equal, but for the precision of float32
 _NEARLY_EQUAL = 3e-3  # one measurement, on axes that were rounded differently
 _ROUNDED = 0.2  # one measurement, saved with very few digits
 
 _MIN_POINTS = 16  # shorter rows have the same shape by chance, so only equal ones are copies
+_MIN_NOISE_POINTS = 64  # with fewer, noise cannot be told from bands
 _MIN_CLOSE_VALUES = 40
 _PROJECTIONS, _NEIGHBOURS, _SLOPES = 12, 8, 128
-_BATCH_VALUES = 2**18
 
 
 def distinct_rows(spectra: ArrayLike) -> np.ndarray:
@@ -34,12 +36,12 @@ def originals(spectra: ArrayLike) -> np.ndarray:
         return _first_equal(spectra)
     directions = np.random.default_rng(0).normal(0, _PROJECTIONS**-0.5, (points, _PROJECTIONS))
     projected = np.concatenate(
-        [unit_shapes(spectra[rows]) @ directions for rows in _batches(count, points)]
+        [unit_shapes(spectra[rows]) @ directions for rows in row_batches(count, points)]
     )
     first = _first_equal(projected.round(10))
     pairs = _candidate_pairs(spectra, projected, np.unique(first))
     copies = np.zeros(len(pairs), bool)
-    for batch in _batches(len(pairs), points):
+    for batch in row_batches(len(pairs), points):
         copies[batch] = _are_copies(spectra[pairs[batch, 0]], spectra[pairs[batch, 1]])
     links = coo_array((np.ones(copies.sum()), tuple(pairs[copies].T)), shape=(count, count))
     return _first_equal(connected_components(links, directed=False)[1][first])
@@ -55,11 +57,6 @@ def unit_shapes(spectra: np.ndarray) -> np.ndarray:
 def _first_equal(rows: np.ndarray) -> np.ndarray:
     _, first, inverse = np.unique(rows, return_index=True, return_inverse=True, axis=0)
     return first[inverse.ravel()]
-
-
-def _batches(count: int, points: int) -> list[slice]:
-    size = max(1, _BATCH_VALUES // points)
-    return [slice(start, start + size) for start in range(0, count, size)]
 
 
 def _candidate_pairs(spectra: np.ndarray, projected: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -84,19 +81,23 @@ def _are_copies(ones: np.ndarray, others: np.ndarray) -> np.ndarray:
     gaps = shapes - unit_shapes(others)
     distances = np.linalg.norm(gaps, axis=1)
     copies = distances < _EQUAL
-    rows = ~copies & (distances < _NEARLY_EQUAL)
+    # Rounding errors change from point to point. A smooth gap is a difference in the bands.
+    rough = np.linalg.norm(np.diff(gaps), axis=1) > 0.3 * distances
+    rows = ~copies & rough & (distances < _NEARLY_EQUAL) & (gaps.shape[1] >= _MIN_NOISE_POINTS)
     copies[rows] = _share_noise(shapes[rows], gaps[rows])
-    rows = ~copies & (distances < _ROUNDED)
+    rows = ~copies & rough & (distances < _ROUNDED)
     copies[rows] = _share_order(ones[rows], others[rows], shapes[rows], gaps[rows])
     return copies
 
 
 def _share_noise(shapes: np.ndarray, gaps: np.ndarray) -> np.ndarray:
-    """Whether the gap between two spectra is like noise, and far weaker than their own noise."""
-    # Sixth differences remove the bands, which would pass for noise in a very clean spectrum.
-    noise, gap_noise = np.median(np.abs(np.diff([shapes, gaps], 6)), axis=2)
-    rough = np.linalg.norm(np.diff(gaps), axis=1) > 0.5 * np.linalg.norm(gaps, axis=1)
-    return rough & (gap_noise < 0.1 * noise)
+    """Whether the gap between two spectra is far weaker than their own noise."""
+    # In a very clean spectrum, bands would pass for noise. Sixth differences remove most of them,
+    # and the quietest tenth of the points lies between the rest. Of white noise, that quantile is a
+    # fifth of the median, so the gap must be ten times weaker than the noise.
+    noise = np.quantile(np.abs(np.diff(shapes, 6)), 0.1, axis=1)
+    gap_noise = np.median(np.abs(np.diff(gaps, 6)), axis=1)
+    return gap_noise < 0.5 * noise
 
 
 def _share_order(

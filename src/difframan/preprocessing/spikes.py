@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import DiffRamanError
-from ..spectra import as_floats
+from ..spectra import as_floats, row_batches
+from .noise import noise_level
 
 # Per width in points: the least height, in units of the noise, and the most that the neighbours
 # may go on falling, as a share of that height. A Gaussian band that is two points wide at half
@@ -37,21 +38,12 @@ def despike(spectra: ArrayLike, wavenumbers: ArrayLike | None = None) -> np.ndar
         raise DiffRamanError("despike needs spectra of finite numbers")
     if result.shape[-1] > _REACH:
         rows = result.reshape(-1, result.shape[-1])
-        batch = max(1, 2**18 // rows.shape[1])
-        for start in range(0, len(rows), batch):
-            _bridge_rays(rows[start : start + batch])
+        for batch in row_batches(*rows.shape):
+            _bridge_rays(rows[batch])
     if wavenumbers is not None:
         laser = np.abs(np.asarray(wavenumbers, dtype=float)) < LASER_LINE
         result[..., laser] = np.asarray(spectra)[..., laser]
     return result
-
-
-def noise_level(rows: np.ndarray) -> np.ndarray:
-    """The standard deviation of white noise, from the upper quartile of the second differences."""
-    bends = np.diff(rows, 2)
-    rank = 3 * bends.shape[1] // 4
-    np.abs(bends, out=bends).partition(rank)
-    return bends[:, rank] / (1.15 * np.sqrt(6))
 
 
 def _bridge_rays(rows: np.ndarray) -> None:

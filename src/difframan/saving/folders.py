@@ -103,8 +103,8 @@ def _check_checksum(folder: Path, name: str, manifest: dict[str, Any]) -> None:
         raise DiffRamanError(f"{path} is missing, so the model is damaged.")
     if _sha256(path) != manifest["sha256"][name]:
         raise DiffRamanError(
-            f"{path} is damaged: it does not match its checksum in {MANIFEST}. "
-            "Copy, download or save the model again."
+            f"{path} is damaged, or was changed after saving: it does not match its checksum. "
+            "Copy or download the model again, or save all of it with save_pretrained()."
         )
 
 
@@ -171,7 +171,10 @@ def saving(folder: PathLike, kind: str) -> Iterator[Path]:
         try:
             yield draft
             _write_manifest(draft, kind)
+            for path in [*draft.rglob("*"), draft]:  # or a power cut could commit empty files
+                _sync(path)
             draft.rename(work / "ready")
+            _sync(work)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
         _finish_saving(work.parent)
@@ -201,5 +204,20 @@ def _finish_saving(folder: Path) -> None:
         for name in names:
             with suppress(FileNotFoundError):
                 (source / name).replace(target / name)
+        _sync(target)
         with suppress(OSError):
             source.rmdir()
+
+
+def _sync(path: Path) -> None:
+    """Wait until a file's content, or a folder's list of names, is on the disk."""
+    if not path.is_dir():
+        with path.open("rb+") as file:
+            os.fsync(file.fileno())
+        return
+    with suppress(OSError):  # Windows and some network drives cannot do this for a folder
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
