@@ -32,10 +32,10 @@ class Hub(ThreadingHTTPServer):
     """`repos` maps "user/name" or "datasets/user/name" to a Repo.
 
     Set `status` to fail the requests whose "METHOD path" matches `failing`. DROP breaks an answer
-    off halfway.
+    off halfway. The token READ_ONLY may read, and gets 403 for anything that writes.
     """
 
-    DROP = "drop"
+    DROP, READ_ONLY = "drop", "hf_read_only"
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -73,6 +73,9 @@ class Handler(BaseHTTPRequestHandler):
             return self.reply({"error": "refused"}, hub.status)
         if path == "/api/validate-yaml":
             return self.reply({})
+        writes = re.search("/repos/create|/preupload/|/commit/|/lfs/objects/batch", path)
+        if writes and Hub.READ_ONLY in self.headers.get("Authorization", ""):
+            return self.reply({"error": "no write access"}, 403)
         if path == "/api/repos/create":
             return self.create(json.loads(body))
         if path.startswith("/blobs/"):

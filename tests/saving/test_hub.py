@@ -1,16 +1,21 @@
 """A Hub that refuses, fails or breaks off, met by the real client."""
 
+import json
 import os
 import time
+from pathlib import Path
 from uuid import uuid4
 
 import pytest
-from faults.children import contents
+import torch
 from hub_server import Repo
+from saving.children import contents
+from torch.nn.utils import parameters_to_vector
 
-from difframan import DiffRamanError, RamanVQModel, read_spectra
+from difframan import DiffRamanClassifier, DiffRamanError, RamanVQModel, read_spectra
 from difframan.cli import main
-from difframan.saving import folders as storage
+from difframan.saving import folders
+from difframan.saving.hub import push
 
 ADVICE = {401: "hf auth login", 404: "no such repo", 429: "few minutes", 500: "try again later"}
 
@@ -86,12 +91,13 @@ def test_a_public_repo_is_not_pushed_to_by_accident(hub, repo, model, pipe, tmp_
 
 def test_one_network_is_pushed_privately_too(hub, repo, pipe):
     pipe.vqvae.push_to_hub(repo)
+    loaded = RamanVQModel.from_pretrained(repo)
     assert hub.repos[repo].private
-    assert RamanVQModel.from_pretrained(repo).config.domain == pipe.vqvae.config.domain
+    assert torch.equal(*(parameters_to_vector(own.parameters()) for own in (loaded, pipe.vqvae)))
 
 
 def test_only_a_whole_model_is_pushed(hub, repo, model, tmp_path, capsys):
-    with storage.saving(tmp_path / "report", "report"):
+    with folders.saving(tmp_path / "report", "report"):
         pass
     os.truncate(next(model.rglob("*.safetensors")), 2000)
     for folder, cause in ((model, "damaged"), (tmp_path / "report", "holds a report")):
@@ -104,7 +110,7 @@ def test_only_a_whole_model_is_pushed(hub, repo, model, tmp_path, capsys):
     ("files", "cause"),
     [
         ({"config.json": b'{"model_type": "bert"}'}, "no difframan model"),
-        ({"difframan.json": b'{"kind": "pipeline", "format_version": 2}'}, "Upgrade"),
+        ({"difframan.json": b'{"kind": "pipeline", "format_version": 99}'}, "Upgrade"),
     ],
 )
 def test_another_kind_of_repo_is_refused_before_its_weights_come(hub, repo, use, files, cause):
@@ -113,3 +119,39 @@ def test_another_kind_of_repo_is_refused_before_its_weights_come(hub, repo, use,
     with pytest.raises(DiffRamanError, match=cause):
         use(repo)
     assert not any("safetensors" in request for request in hub.requests)
+
+
+@pytest.mark.parametrize("exists", [True, False])
+def test_a_read_only_token_fails_before_the_training(hub, repo, tmp_path, capsys, exists):
+    if exists:
+        hub.repos[repo] = Repo(private=True)
+    command = ["train", "simulated", "-o", str(tmp_path / "model"), "--push_to_hub"]
+    assert main([*command, "--hub_model_id", repo, "--hub_token", hub.READ_ONLY]) == 2
+    assert "403; your token lacks" in capsys.readouterr().err
+    assert not list(tmp_path.rglob("*.safetensors"))
+
+
+def test_hub_keywords_work_and_others_are_refused_by_name(hub, repo, model, use, tmp_path):
+    publish(hub, repo, contents(model))
+    for source in (model, repo):
+        with pytest.raises(DiffRamanError, match="revison"):
+            use(source, revison="main")
+    with pytest.raises(DiffRamanError, match="privat"):
+        push(model, repo, privat=True)
+    assert not hub.requests
+    options = {"revision": "main", "token": hub.READ_ONLY, "cache_dir": tmp_path / "cache"}
+    options |= {"force_download": True, "local_files_only": False, "proxies": None}
+    assert use(f"hf://{repo}", **options) == use(model, **options)
+    assert list((tmp_path / "cache").rglob("*.safetensors"))
+
+
+def test_a_classifier_in_format_1_is_pushed_without_its_training_spectra(hub, repo):
+    old = Path(__file__).parents[1] / "identification" / "format_1"
+    before = contents(old)
+    with pytest.raises(DiffRamanError, match="format 1"):
+        push(old, repo)
+    assert main(["push", str(old), repo]) == 0
+    assert json.loads(hub.repos[repo].files["difframan.json"])["format_version"] == 2
+    assert contents(old) == before
+    first, second = map(DiffRamanClassifier.from_pretrained, (old, repo))
+    assert first.classes_.tolist() == second.classes_.tolist()

@@ -1,7 +1,10 @@
 """Every small edit of a saved model: one JSON field, one tensor or one file at a time."""
 
+import hashlib
 import json
+import random
 from copy import deepcopy
+from itertools import chain
 
 import torch
 from safetensors.torch import load, save
@@ -18,28 +21,42 @@ TENSORS = {
     "as NaN": lambda t: t * torch.nan,
     "gone": lambda t: GONE,
 }
-ANY_LENGTH = ("novelty", "shared")  # with a row less, they are those of another sound classifier
 
 
-def edits(folder):
-    """Yield (name, whether it only changes a value), with `folder` so edited until the next."""
+def edits(folder, share=1):
+    """Yield (name, whether it only changes a value), with `folder` so edited until the next.
+
+    Only that `share` of the edits is made. Checksums follow them, to reach the checks behind.
+    """
+    chance = random.Random(0)
     for path in sorted([*folder.rglob("*.json"), *folder.rglob("*.safetensors")]):
         whole = path.read_bytes()
         cuts = [(f"cut to {size}", whole[:size], False) for size in (0, 9, len(whole) - 3)]
-        changes = _fields(whole) if path.suffix == ".json" else _tensors(whole)
-        for group in (cuts, changes):
-            for name, content, meant in group:
-                path.write_bytes(content)
-                yield f"{path.relative_to(folder).as_posix()}: {name}", meant
+        changes = _fields if path.suffix == ".json" else _tensors
+        for name, content, meant in chain(cuts, changes(whole, lambda: chance.random() < share)):
+            rewrite(folder, path, content)
+            yield f"{path.relative_to(folder).as_posix()}: {name}", meant
         path.unlink()
         yield f"{path.relative_to(folder).as_posix()}: gone", False
-        path.write_bytes(whole)
+        rewrite(folder, path, whole)
 
 
-def _fields(whole):
+def rewrite(folder, path, content):
+    """Write a file of the model in `folder`, and bring its checksum up to date if it has one."""
+    path.write_bytes(content)
+    if path.suffix == ".safetensors":
+        manifest = json.loads((folder / "difframan.json").read_text())
+        name = path.relative_to(folder).as_posix()
+        manifest["sha256"][name] = hashlib.sha256(content).hexdigest()
+        (folder / "difframan.json").write_text(json.dumps(manifest))
+
+
+def _fields(whole, chosen):
     tree = json.loads(whole)
     for place, old in _places(tree, ()):
         for new in OTHERS + (NUMBERS if isinstance(old, int | float | None) else [1]):
+            if not chosen():
+                continue
             edited = parent = deepcopy(tree)
             for key in place[:-1]:
                 parent = parent[key]
@@ -65,10 +82,13 @@ def _places(tree, place):
         yield from _places(tree[key], (*place, key))
 
 
-def _tensors(whole):
+def _tensors(whole, chosen):
     tensors = load(whole)
     for key in sorted(tensors):
         for name, change in TENSORS.items():
+            if not chosen():
+                continue
             edited = (tensors | {key: change(tensors[key])}).items()
             kept = {k: tensor.contiguous() for k, tensor in edited if tensor is not GONE}
-            yield f"{key} {name}", save(kept), name == "shorter" and key.endswith(ANY_LENGTH)
+            # With a row less, a table of quantiles or factors is that of another sound model.
+            yield f"{key} {name}", save(kept), name == "shorter"

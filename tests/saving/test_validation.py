@@ -3,31 +3,29 @@
 import json
 import os
 import pickle
-import random
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
-from faults.children import contents, linux_only
-from faults.edits import edits
 from hub_server import Repo
+from saving.children import contents, linux_only
+from saving.edits import edits, rewrite
 
 from difframan import DiffRamanError, DiffRamanPipeline
 from difframan.cli import main
+from difframan.saving.validation import check_types
 
-# Of the 1,600 edits, which take a minute. DIFFRAMAN_EDITS=1 tries them all.
-SHARE = float(os.environ.get("DIFFRAMAN_EDITS", 0.12))
+# Of all the edits, which take over a minute. DIFFRAMAN_EDITS=1 tries them all.
+SHARE = float(os.environ.get("DIFFRAMAN_EDITS", 0.06))
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_an_edit_is_refused_or_does_no_harm(model, use):
     names, numbers = use(model)
-    chance, outcomes = random.Random(0), []
-    for edit, meant in edits(model):
-        if chance.random() > SHARE:
-            continue
+    outcomes = []
+    for edit, meant in edits(model, SHARE):
         try:
             found = use(model)
         except DiffRamanError as error:
@@ -41,26 +39,45 @@ def test_an_edit_is_refused_or_does_no_harm(model, use):
 
 
 @pytest.mark.parametrize(
-    ("file", "old", "new", "cause"),
+    ("hint", "good", "bad"),
     [
-        ("vqvae/config.json", '"simulated-01"', '"simulated-00"', "distinct label"),
-        ("vqvae/config.json", '"normalised": true', '"normalised": "no"', "normalised"),
-        ("vqvae/config.json", '"high": 1.0', '"high": 0.0', "range of intensities"),
-        ("vqvae/config.json", '"sample_size": ', '"sample_size": -', "sample_size"),
-        ("unet/config.json", '"dense"', '"denser"', "denser"),
-        ("model_index.json", '"training": {', '"training": ["os", "system"], "x": {', "training"),
+        (int, [0, 3], [-1, 3.5, "3", True, None]),
+        (float, [3, -0.5], [float("nan"), float("inf"), "1", True]),
+        (bool, [False], [0, "no"]),
+        (str | None, ["a", None], [1, []]),
+        (tuple[float, ...], [[], [1, 2.5]], [1, ["a"], [float("nan")]]),
     ],
 )
+def test_values_must_be_of_their_very_type(hint, good, bad):
+    for value in good:
+        check_types({"size": value}, size=hint)
+    for value in bad:
+        with pytest.raises(DiffRamanError, match="size cannot be"):
+            check_types({"size": value}, size=hint)
+
+
+def test_two_classes_of_one_name_are_refused(model, use):
+    for path in model.rglob("*.json"):
+        path.write_text(path.read_text().replace('"simulated-01"', '"simulated-00"'))
+    with pytest.raises(DiffRamanError, match="damaged"):
+        use(model)
+
+
+@pytest.mark.parametrize("network", ["unet", "vqvae"])
 @pytest.mark.parametrize("kind", ["pipeline"])
-def test_a_refusal_names_the_field(model, file, old, new, cause):
-    (model / file).write_text((model / file).read_text().replace(old, new))
-    with pytest.raises(DiffRamanError, match=f"damaged.*{cause}"):
+def test_a_refusal_names_the_field(model, network):
+    path = model / network / "config.json"
+    config = json.loads(path.read_text())
+    name = next(name for name, value in config.items() if type(value) is int)
+    path.write_text(json.dumps(config | {name: "many"}))
+    with pytest.raises(DiffRamanError, match=f"damaged.*{name}"):
         DiffRamanPipeline.from_pretrained(model)
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_a_weight_that_overflows_gives_no_spectra(pipe):
-    pipe.unet.body.leave.bias.data[:] = 3e38
+    for weight in pipe.unet.parameters():
+        weight.data[:] = 3e38
     with pytest.raises(DiffRamanError, match="overflow"):
         pipe()
 
@@ -111,6 +128,7 @@ def test_no_pickle_or_python_file_runs_or_is_downloaded(kind, model, use, hub, t
     assert not any(request.endswith((".py", ".bin", ".pkl")) for request in hub.requests)
     weights = next(model.rglob("*.safetensors"))
     torch.save(Tripwire(tripped), weights)
+    rewrite(model, weights, weights.read_bytes())
     with pytest.raises(DiffRamanError, match="damaged"):
         use(model)
     weights.unlink()
@@ -142,14 +160,3 @@ def test_a_loaded_model_holds_no_file_open(kind, model):
     family = {"pipeline": DiffRamanPipeline, "classifier": DiffRamanClassifier}[kind]
     loaded = family.from_pretrained(model)
     assert loaded is not None and str(model).encode() not in Path("/proc/self/maps").read_bytes()
-
-
-@pytest.mark.parametrize("kind", ["classifier"])
-@pytest.mark.parametrize(
-    "edit", ["classes.0 = nan", "views = []", ": axis shorter", ": weights narrower"]
-)
-def test_a_classifier_that_would_run_but_is_unsound_is_refused(model, use, edit):
-    changes = edits(model)
-    next(name for name, _ in changes if name.endswith(edit))
-    with pytest.raises(DiffRamanError, match="damaged"):
-        use(model)

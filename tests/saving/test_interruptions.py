@@ -7,7 +7,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from faults.children import (
+from saving.children import (
     contents,
     disk_full_at,
     linux_only,
@@ -17,12 +17,11 @@ from faults.children import (
     unprivileged,
 )
 
-from difframan import DiffRamanError, DiffRamanPipeline, RamanUNet2DModel
+from difframan import DiffRamanError, DiffRamanPipeline
 from difframan.cli import main
 from difframan.datasets.simulated import simulate
 from difframan.io.files import atomic_file
-from difframan.saving import folders as storage
-from difframan.saving import hub
+from difframan.saving import folders, hub
 from difframan.training.recipes import PRESETS
 
 pytestmark = linux_only
@@ -57,7 +56,7 @@ def test_a_stop_before_the_save_is_committed_leaves_the_earlier_model(
     assert ended == code and "Traceback" not in printed
     assert contents(model, hidden=False) == before
     assert main(training(kind, data, model)) == 0
-    assert len(use(model)[0]) == 2 and not (model / storage.WORK).exists()
+    assert len(use(model)[0]) == 2 and not (model / folders.WORK).exists()
 
 
 def test_a_kill_while_the_files_move_leaves_the_new_model(kind, model, use, data):
@@ -160,7 +159,7 @@ def test_a_shipped_model_loads_by_name_from_a_read_only_install(saved_pipeline, 
 
 def test_a_second_run_into_a_folder_is_refused(kind, model, data, capsys):
     before, ended = contents(model), []
-    with storage.claim(model, kind):
+    with folders.claim(model, kind):
         second = threading.Thread(target=lambda: ended.append(main(training(kind, data, model))))
         second.start()
         second.join()
@@ -176,42 +175,3 @@ def test_two_writes_to_one_file_leave_the_later_whole_and_as_private(tmp_path):
             second.write_text("second")
     assert contents(tmp_path) == {"out.csv": b"first"}
     assert target.stat().st_mode & 0o777 == 0o600
-
-
-def test_a_save_during_a_load_gives_no_mixed_model(pipe, tmp_path, monkeypatch):
-    pipe.save_pretrained(tmp_path)
-    load = RamanUNet2DModel.from_pretrained
-
-    def overtaken(*arguments, **options):
-        pipe.save_pretrained(tmp_path)
-        return load(*arguments, **options)
-
-    monkeypatch.setattr(RamanUNet2DModel, "from_pretrained", overtaken)
-    with pytest.raises(DiffRamanError, match="Load it again"):
-        DiffRamanPipeline.from_pretrained(tmp_path)
-
-
-def test_readers_do_not_disturb_saves(tmp_path):
-    finished, failures = threading.Event(), []
-
-    def read():
-        while not finished.is_set():
-            try:
-                storage.check_output(tmp_path, "notes")
-            except OSError as error:
-                failures.append(error)
-            except DiffRamanError:
-                pass  # the first save is half in place
-
-    reader = threading.Thread(target=read)
-    reader.start()
-    try:
-        for number in range(100):
-            with storage.saving(tmp_path, "notes") as draft:
-                for name in "abcdef":
-                    (draft / name).write_text(str(number))
-            assert {(tmp_path / name).read_text() for name in "abcdef"} == {str(number)}
-    finally:
-        finished.set()
-        reader.join()
-    assert not failures

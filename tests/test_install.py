@@ -16,7 +16,7 @@ from difframan import DiffRamanError, DiffRamanPipeline
 from difframan.cli import main
 from difframan.io.extras import require
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 NODES = [
     node
