@@ -1,131 +1,132 @@
-"""What speed.py runs in fresh processes. Each function imports only what its job needs."""
+"""The Python calls that speed.py times in fresh processes, in this checkout or an older one.
 
+Each function returns seconds by job. It uses documented names alone, and imports what it needs
+before the clock starts.
+"""
+
+import json
+import statistics
 import sys
-import tempfile
-import time
+import timeit
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-import difframan
-from difframan import read_spectra
-from difframan.datasets import simulated
+Seconds = dict[str, float]
+TRAIN, SAMPLE = "train on 300 spectra", "generate 600 spectra"
 
 
-def seconds(work: Callable[..., object], *arguments: object, **options: object) -> float:
-    start = time.perf_counter()
-    work(*arguments, **options)
-    return time.perf_counter() - start
+def once(work: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[float, Any]:
+    """The time of one call, and its result."""
+    start = timeit.default_timer()
+    result = work(*arguments, **options)
+    return timeit.default_timer() - start, result
 
 
-def simulate(path: str, spectra: str, points: str, classes: str) -> None:
-    count = int(spectra)
-    each = -(-count // int(classes))
-    data = simulated.simulate(each, classes=int(classes), points=int(points), raw=True)[:count]
-    if path.endswith(".txt"):
-        _write_map(path, data)
-    else:
-        data.save(path)
+def typical(work: Callable[[], object], repeats: int = 3) -> float:
+    """The median time, after one call to warm up."""
+    return statistics.median(timeit.repeat(work, number=1, repeat=1 + repeats)[1:])
 
 
-def _write_map(path: str, data: difframan.SpectraSet) -> None:
-    """As instruments export a map: a line for each spectrum, or for each of its points."""
-    shifts = [f"{shift:.3f}" for shift in data.wavenumbers]
-    wide = path.endswith("wide.txt")
-    with Path(path).open("w") as file:
-        file.write("\t".join(["X", "Y", *shifts] if wide else ["#X", "#Y", "#Wave", "#Intensity"]))
-        for index, spectrum in enumerate(data.spectra):
-            place = f"\n{index % 100}\t{index // 100}"
-            parts = ["\t%.2f"] * len(shifts) if wide else [f"{place}\t{s}\t%.2f" for s in shifts]
-            file.write(place * wide + "".join(parts) % tuple(spectrum.tolist()))
+def default_recipe(path: str) -> Seconds:
+    from difframan import DiffRamanSampler, read_spectra
+
+    data = read_spectra(path)
+    sampler = DiffRamanSampler(wavenumbers=data.wavenumbers, random_state=0)
+    training, _ = once(sampler.fit, data.spectra, data.labels)
+    labels = np.resize(np.unique(data.labels), 600).tolist()
+    return {TRAIN: training, SAMPLE: typical(lambda: sampler.pipeline_(labels=labels))}
 
 
-def read(path: str) -> float:
-    return seconds(read_spectra, path)
+def paper_recipe() -> Seconds:
+    """Extrapolated from single steps of a stock UNet that is a little smaller than the paper's.
+
+    The paper trains for 1,000 epochs, which is 10,000 batches of 32, and samples in 500 steps. Its
+    VQ-VAE is not counted, so its true times are longer.
+    """
+    import torch
+    from diffusers import UNet2DModel
+
+    channels = {"in_channels": 16, "out_channels": 16, "block_out_channels": (64, 128)}
+    blocks = {f"{way.lower()}_block_types": [f"{way}Block2D"] * 2 for way in ("Down", "Up")}
+    unet = UNet2DModel(8, norm_num_groups=8, num_class_embeds=30, **channels, **blocks)
+    optimizer = torch.optim.Adam(unet.parameters(), fused=True)
+
+    def forward(batch_size: int) -> torch.Tensor:
+        return unet(torch.randn(batch_size, 16, 8, 8), 5, torch.arange(batch_size) % 30).sample
+
+    def training_step() -> None:
+        unet.zero_grad()
+        torch.mean(forward(32) ** 2).backward()
+        optimizer.step()
+
+    training = 10_000 * typical(training_step, 20)
+    with torch.inference_mode():
+        return {TRAIN: training, SAMPLE: 500 * typical(lambda: forward(600), 5)}
 
 
-def train(path: str) -> float:
+def classifier(train_path: str, test_path: str) -> Seconds:
+    from difframan import DiffRamanClassifier
+
+    train, test = dict(np.load(train_path)), np.load(test_path)["spectra"]
+    model = DiffRamanClassifier(wavenumbers=train["wavenumbers"], random_state=0)
+    arguments = train["spectra"], train["labels"], train["groups"]
+    return {"both": typical(lambda: model.fit(*arguments).predict(test))}
+
+
+def minirocket(train_path: str, test_path: str) -> Seconds:
+    """With all cores, and without the time in which numba compiles it."""
+    from aeon.classification.convolution_based import MiniRocketClassifier
+
+    train, test = dict(np.load(train_path)), np.load(test_path)["spectra"]
+    model = MiniRocketClassifier(n_jobs=-1, random_state=0)
+    return {"both": typical(lambda: model.fit(train["spectra"], train["labels"]).predict(test))}
+
+
+def python_calls(path: str) -> Seconds:
+    import difframan
     from difframan.training import train_pipeline
 
-    return seconds(train_pipeline, read_spectra(path))
+    data, model = difframan.read_spectra(path), difframan.DiffRamanClassifier(random_state=0)
+    training, pipeline = once(train_pipeline, data)
+    labels = data.labels.tolist()
+    calls = {
+        "`read_spectra`": lambda: difframan.read_spectra(path),
+        "`pipe()`": lambda: pipeline(labels=labels),
+        "`fit`": lambda: model.fit(data),
+        "`identify()`": lambda: model.identify(data),
+    }
+    if hasattr(difframan, "DiffRamanRestorePipeline"):  # version 0.1.0 has neither of these
+        restore = difframan.DiffRamanRestorePipeline.from_pipe(pipeline)
+        calls["`restore()`"] = lambda: restore(data.spectra)
+        calls["`composition()`"] = lambda: model.composition(data.spectra, samples=labels)
+    return {"`train_pipeline`": training} | {job: typical(call, 1) for job, call in calls.items()}
 
 
-def generate(model: str, per_class: str) -> float:
+def paper_preset(path: str) -> Seconds:
+    from difframan import read_spectra
+    from difframan.training import PAPER, train_pipeline
+
+    training, pipeline = once(train_pipeline, read_spectra(path), PAPER.with_schedule(steps=30))
+    return {"train 30 steps of each stage": training, "generate 30 spectra": once(pipeline)[0]}
+
+
+def on_device(path: str, kind: str) -> Seconds:
+    from difframan import read_spectra
     from difframan.models.devices import pick_device
-
-    pipeline = difframan.DiffRamanPipeline.from_pretrained(model)
-    return seconds(pipeline.to(pick_device()), None, int(per_class))
-
-
-def train_classifier(path: str) -> float:
-    return seconds(difframan.DiffRamanClassifier(random_state=0).fit, read_spectra(path))
-
-
-def identify(classifier: str, path: str) -> float:
-    model = difframan.DiffRamanClassifier.from_pretrained(classifier)
-    return seconds(model.identify, read_spectra(path))
-
-
-def evaluate(path: str) -> float:
-    from difframan import evaluation
-
-    with tempfile.TemporaryDirectory() as folder:
-        return seconds(evaluation.evaluate, read_spectra(path), folder)
-
-
-def text_map(classifier: str, path: str) -> str:
-    """The better of two turns each, which leaves out the imports of the first."""
-    from difframan.cli import main
-
-    def command() -> None:
-        if main(["identify", classifier, path, "-o", f"{path}.csv"]):
-            raise SystemExit(1)
-
-    turns = [(seconds(command), seconds(read_spectra, path)) for _ in range(2)]
-    whole, reading = np.min(turns, axis=0)
-    return f"{reading} {whole}"
-
-
-def device() -> str:
-    from difframan.models.devices import pick_device
-
-    return pick_device().type
-
-
-def on_device(name: str) -> str:
-    """A row of the GPU table. The times are taken after a short run has woken the device."""
-    import torch
-
-    from difframan.evaluation.paper.metrics import likeness
     from difframan.training import FAST, Run, train_pipeline
 
-    data, run = simulated.simulate(10), Run(device=name)
-    train_pipeline(data, FAST.with_schedule(steps=10), run).to(name)()
-    start = time.perf_counter()
-    pipeline = train_pipeline(data, run=run).to(name)
-    training, generator = time.perf_counter() - start, torch.Generator(name).manual_seed(0)
-    each = 1000
-    rate = each * len(pipeline.labels) / seconds(pipeline, None, each, generator=generator)
-    made = pipeline(None, 50, generator=generator).to_spectra_set()
-    scores = likeness(data, made)
-    title = torch.cuda.get_device_name() if name == "cuda" else name
-    quality = " | ".join(f"{scores[measure]:.2f}" for measure in ("FD", "Spread", "Novelty"))
-    return f"{title} | {training:.1f} | {rate:,.0f} | {quality}"
+    device = pick_device().type if kind == "gpu" else "cpu"
+    if kind == "gpu" and device == "cpu":
+        raise SystemExit("There is no GPU here.")
+    data, run = read_spectra(path), Run(device=device)
+    train_pipeline(data, FAST.with_schedule(steps=10), run).to(device)()  # to wake the device
+    training, pipeline = once(train_pipeline, data, run=run)
+    sampling, _ = once(pipeline.to(device), num_spectra_per_label=1000)
+    return {TRAIN: training, "generate 30,000 spectra": sampling}
 
-
-CALLS: dict[str, Callable[..., object]] = {
-    "simulate": simulate,
-    "read": read,
-    "train": train,
-    "generate": generate,
-    "train-classifier": train_classifier,
-    "identify": identify,
-    "evaluate": evaluate,
-    "map": text_map,
-    "device": device,
-    "on-device": on_device,
-}
 
 if __name__ == "__main__":
-    print(CALLS[sys.argv[1]](*sys.argv[2:]))
+    Path("seconds.json").write_text(json.dumps(globals()[sys.argv[1]](*sys.argv[2:])))
