@@ -153,7 +153,7 @@ class Spectra:
     @cached_property
     def _class_ids(self) -> np.ndarray:
         ids = {name: index for index, name in enumerate(self.classes)}
-        return np.array([ids.get(name, NO_CLASS) for name in np.ravel(self.labels)], np.int64)
+        return np.array([ids.get(name, NO_CLASS) for name in np.asarray(self.labels)], np.int64)
 
     @property
     def real(self) -> Self:

@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import CommitOperationAdd, HfApi
 from safetensors import safe_open
 from tqdm import tqdm
 
@@ -84,6 +83,8 @@ def push(
 
     `options` are the `UPLOAD_OPTIONS`.
     """
+    from huggingface_hub import HfApi  # slow to import, and most models are local
+
     _check_keywords(options, ("private", "token", *UPLOAD_OPTIONS))
     folder = user_path(folder)
     files = checked_files(folder)
@@ -125,6 +126,8 @@ def prepare_repo(
     repo_id: str, *, private: bool | None = True, token: str | None = None, create_pr: bool = False
 ) -> str:
     """The repo's full id, once it exists, is writable and is as private as asked."""
+    from huggingface_hub import CommitOperationAdd, HfApi
+
     api, private = HfApi(token=token), private is not False
     with explaining_hub_errors(f"The Hub repo {repo_id} could not be opened for writing"):
         repo_id = api.create_repo(repo_id, private=private, exist_ok=True).repo_id
