@@ -32,6 +32,12 @@ def test_copies_of_any_kind_point_to_their_original(copies):
     assert distinct_rows(spectra).tolist() == list(range(len(RAW)))
 
 
+def test_rounded_copies_of_short_noisy_spectra_are_found():
+    axis = np.linspace(400, 1800, 96)
+    spectra = np.random.default_rng(0).normal(9 * band(axis, 1004, 60), 1, (60, 96))
+    assert originals(np.r_[spectra, (spectra / 7).round(2)]).tolist() == [*range(60)] * 2
+
+
 def test_the_first_is_kept_even_if_it_is_the_rounded_one():
     spectra = np.r_[minmax(RAW[:2]).round(2), RAW[:3], minmax(RAW[:1]).round(3)]
     assert originals(spectra).tolist() == [0, 1, 0, 1, 4, 0]

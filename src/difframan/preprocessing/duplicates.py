@@ -83,10 +83,16 @@ def _are_copies(ones: np.ndarray, others: np.ndarray) -> np.ndarray:
     copies = distances < _EQUAL
     # Rounding errors change from point to point. A smooth gap is a difference in the bands.
     rough = np.linalg.norm(np.diff(gaps), axis=1) > 0.3 * distances
-    rows = ~copies & rough & (distances < _NEARLY_EQUAL) & (gaps.shape[1] >= _MIN_NOISE_POINTS)
-    copies[rows] = _share_noise(shapes[rows], gaps[rows])
     rows = ~copies & rough & (distances < _ROUNDED)
-    copies[rows] = _share_order(ones[rows], others[rows], shapes[rows], gaps[rows])
+    # Rescaling and rounding never swap two intensities. That is evidence of a copy if the noise is
+    # shared too, or if many intensities are so close that other noise would have swapped them.
+    same_order = _share_order(ones[rows], others[rows])
+    same_noise = _share_noise(shapes[rows], gaps[rows]) & (gaps.shape[1] >= _MIN_NOISE_POINTS)
+    close = np.diff(np.sort(shapes[rows])) < np.median(np.abs(gaps[rows]), axis=1, keepdims=True)
+    crowded = close.sum(axis=1) >= _MIN_CLOSE_VALUES
+    copies[rows] = np.where(
+        same_order, same_noise | crowded, same_noise & (distances[rows] < _NEARLY_EQUAL)
+    )
     return copies
 
 
@@ -100,15 +106,7 @@ def _share_noise(shapes: np.ndarray, gaps: np.ndarray) -> np.ndarray:
     return gap_noise < 0.5 * noise
 
 
-def _share_order(
-    ones: np.ndarray, others: np.ndarray, shapes: np.ndarray, gaps: np.ndarray
-) -> np.ndarray:
-    """Whether two spectra rank their intensities alike, which rescaling and rounding keep.
-
-    That is evidence only if many intensities are so close that noise would have swapped them.
-    """
+def _share_order(ones: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Whether two spectra rank their intensities alike, ties apart."""
     order = np.lexsort((others, ones))
-    same_order = (np.diff(np.take_along_axis(others, order, axis=1)) >= 0).all(axis=1)
-    spacing = np.diff(np.take_along_axis(shapes, order, axis=1))
-    close = spacing < np.median(np.abs(gaps), axis=1, keepdims=True)
-    return same_order & (close.sum(axis=1) >= _MIN_CLOSE_VALUES)
+    return (np.diff(np.take_along_axis(others, order, axis=1)) >= 0).all(axis=1)
