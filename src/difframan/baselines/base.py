@@ -1,14 +1,14 @@
 """What every generator does."""
 
 from abc import ABC, abstractmethod
-from dataclasses import asdict, dataclass
-from numbers import Integral
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
+from torch import nn
 
-from ..errors import DiffRamanError
-from ..spectra import SpectraSet
+from ..errors import DiffRamanError, check_integer
+from ..io import SpectraSet
 
 
 @dataclass
@@ -32,19 +32,22 @@ class SpectrumGenerator(ABC):
         """`per_class` spectra of each class, marked as synthetic.
 
         They are the ones to train on, which may be more varied than real spectra. With `faithful`,
-        they are the generator's best likeness instead.
+        they are as like real spectra as the generator can make them.
         """
         if not hasattr(self, "classes_"):
             raise DiffRamanError("Fit the generator before sampling from it.")
-        if not isinstance(per_class, Integral) or per_class < 1:
-            raise DiffRamanError(f"per_class must be a whole number from 1 up, not {per_class!r}.")
+        check_integer(per_class, "per_class")
         labels = self.classes_.repeat(per_class)
         spectra = self._sample(per_class, faithful)
         return SpectraSet(spectra, self.wavenumbers_, labels, synthetic=np.ones(len(labels), bool))
 
-    def settings(self, count: int) -> dict[str, Any]:
-        """Everything but the data and the seed that decides the output, for `count` spectra."""
-        return {"kind": type(self).__name__, **asdict(self)}
+    def weight_bytes(self) -> int:
+        """The size of the weights that were trained."""
+        networks = self._networks()
+        return sum(weight.nbytes for own in networks for weight in own.state_dict().values())
+
+    def _networks(self) -> list[nn.Module]:
+        return []
 
     @abstractmethod
     def _fit(self, real: SpectraSet) -> None:

@@ -9,10 +9,10 @@ from torch.nn.functional import softplus
 
 from ..models.figures import PAPER_SIDE
 from ..training.loop import Schedule
-from .neural import FigureGenerator, Painter, Reader
+from .neural import FigureDecoder, FigureEncoder, FigureGenerator
 
-# R1 of Mescheder et al. (2018). Without it, the players circle each other or collapse.
-STEEPNESS_PENALTY = 100.0
+# The gradient penalty of Mescheder et al. (2018). Without it, training oscillates or collapses.
+R1_WEIGHT = 100.0
 
 
 @dataclass
@@ -32,8 +32,8 @@ class ConditionalDCGAN(FigureGenerator):
     def schedule(self, count: int) -> Schedule:
         return replace(super().schedule(count), betas=(0.5, 0.999))
 
-    def _network(self, figures: Tensor, classes: int) -> nn.Module:
-        return _Game(self.latents, classes, self.channels)
+    def _build_network(self, figures: Tensor, classes: int) -> nn.Module:
+        return _GANLoss(self.latents, classes, self.channels)
 
 
 class _Discriminator(nn.Module):
@@ -44,34 +44,35 @@ class _Discriminator(nn.Module):
 
     def __init__(self, classes: int, channels: int) -> None:
         super().__init__()
-        self.reader = Reader(4 * channels, channels)
+        self.encoder = FigureEncoder(4 * channels, channels)
         self.label = nn.Embedding(classes, 4 * channels + PAPER_SIDE**2)
         nn.init.zeros_(self.label.weight)
         self.shared = nn.Linear(2 * 4 * channels, 1)
 
     def forward(self, figures: Tensor, labels: Tensor) -> Tensor:
-        features = self.reader(figures)
-        variety = (features.var(0, correction=0) + 1e-8).sqrt().expand_as(features)
+        features = self.encoder(figures)
+        batch_std = (features.var(0, correction=0) + 1e-8).sqrt().expand_as(features)
         own = (self.label(labels) * torch.cat([features, figures.flatten(1)], 1)).sum(1)
-        return own + self.shared(torch.cat([features, variety], 1))[:, 0]
+        return own + self.shared(torch.cat([features, batch_std], 1))[:, 0]
 
 
-class _Game(nn.Module):
+class _GANLoss(nn.Module):
     def __init__(self, latents: int, classes: int, channels: int) -> None:
         super().__init__()
-        self.generator = Painter(latents, classes, channels)
+        self.generator = FigureDecoder(latents, classes, channels)
         self.discriminator = _Discriminator(classes, channels)
 
     def forward(self, figures: Tensor, labels: Tensor) -> Tensor:
-        """Both players' losses. Each reaches only its own weights, so one step moves both."""
-        judge, fake = self.discriminator, self.draw(labels)
+        """The sum of both losses. Each reaches only its own network, so one step trains both."""
+        discriminator, fake = self.discriminator, self.sample(labels)
         real = figures.clone().requires_grad_()
-        verdicts = judge(real, labels)
-        (slopes,) = torch.autograd.grad(verdicts.sum(), real, create_graph=True)
-        penalty = STEEPNESS_PENALTY / 2 * slopes.square().flatten(1).sum(1)
-        caught = softplus(-verdicts) + softplus(judge(fake.detach(), labels)) + penalty
-        frozen = {name: weight.detach() for name, weight in judge.named_parameters()}
-        return (caught + softplus(-functional_call(judge, frozen, (fake, labels)))).mean()
+        real_logits, fake_logits = discriminator(real, labels), discriminator(fake.detach(), labels)
+        (gradients,) = torch.autograd.grad(real_logits.sum(), real, create_graph=True)
+        penalty = R1_WEIGHT / 2 * gradients.square().flatten(1).sum(1)
+        discriminator_loss = softplus(-real_logits) + softplus(fake_logits) + penalty
+        frozen = {name: weight.detach() for name, weight in discriminator.named_parameters()}
+        generator_loss = softplus(-functional_call(discriminator, frozen, (fake, labels)))
+        return (discriminator_loss + generator_loss).mean()
 
-    def draw(self, labels: Tensor) -> Tensor:
-        return self.generator.draw(labels)
+    def sample(self, labels: Tensor) -> Tensor:
+        return self.generator.sample(labels)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from .neural import FigureGenerator, Painter, Reader
+from .neural import FigureDecoder, FigureEncoder, FigureGenerator
 
 
 @dataclass
@@ -21,17 +21,17 @@ class ConditionalVAE(FigureGenerator):
     latents: int = 16
     channels: int = 8
 
-    def _network(self, figures: Tensor, classes: int) -> nn.Module:
+    def _build_network(self, figures: Tensor, classes: int) -> nn.Module:
         return _Autoencoder(self.latents, classes, self.channels)
 
 
 class _Autoencoder(nn.Module):
     def __init__(self, latents: int, classes: int, channels: int) -> None:
         super().__init__()
-        self.encoder = Reader(2 * latents, channels)
+        self.encoder = FigureEncoder(2 * latents, channels)
         self.label = nn.Embedding(classes, 2 * latents)
         nn.init.zeros_(self.label.weight)
-        self.decoder = Painter(latents, classes, channels)
+        self.decoder = FigureDecoder(latents, classes, channels)
 
     def forward(self, figures: Tensor, labels: Tensor) -> Tensor:
         """The negative evidence lower bound per pixel, for pixels of unit variance."""
@@ -41,5 +41,5 @@ class _Autoencoder(nn.Module):
         divergence = (mean.square() + log_variance.exp() - log_variance - 1).sum()
         return (error + divergence) / (2 * figures.numel())
 
-    def draw(self, labels: Tensor) -> Tensor:
-        return self.decoder.draw(labels)
+    def sample(self, labels: Tensor) -> Tensor:
+        return self.decoder.sample(labels)

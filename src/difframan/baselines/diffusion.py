@@ -1,14 +1,13 @@
 """DiffRaman itself, as `DiffRamanSampler` runs it."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
 
+from ..io import SpectraSet
 from ..sampler import DiffRamanSampler
-from ..spectra import SpectraSet
-from ..training.recipes import Recipe, recipe_for
+from ..training import Recipe
 from .base import SpectrumGenerator
 
 
@@ -21,16 +20,15 @@ class DiffRaman(SpectrumGenerator):
 
     preset: str | Recipe = "fast"
 
-    def settings(self, count: int) -> dict[str, Any]:
-        recipe = recipe_for(self.preset)
-        stages = {name: vars(getattr(recipe, name)(count)) for name in ("stage_one", "stage_two")}
-        return {"kind": "DiffRaman", "recipe": vars(recipe) | stages}
+    def _networks(self) -> list[torch.nn.Module]:
+        components = self.sampler_.pipeline_.components.values()
+        return [component for component in components if isinstance(component, torch.nn.Module)]
 
     def _fit(self, real: SpectraSet) -> None:
         sampler = DiffRamanSampler(
             real.wavenumbers, preset=self.preset, random_state=self.seed_, device=self.device_
         )
-        self.sampler_ = sampler.fit(real.spectra, np.asarray(real.labels), real.groups)
+        self.sampler_ = sampler.fit(real.spectra, np.asarray(real.labels))
 
     def _sample(self, per_class: int, faithful: bool) -> np.ndarray:
         sampler = self.sampler_

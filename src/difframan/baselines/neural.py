@@ -3,22 +3,21 @@
 import math
 from abc import abstractmethod
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..errors import DiffRamanError
+from ..errors import check_integer
+from ..io import SpectraSet
 from ..models.devices import pick_device
 from ..models.figures import PAPER_SIDE, PaperCodec
-from ..spectra import SpectraSet
 from ..training.data import trainable
 from ..training.loop import Run, Schedule, fit, seeded
 from .base import SpectrumGenerator
 
-CHUNK = 256
+SAMPLING_BATCH = 256
 
 
 @dataclass
@@ -39,19 +38,21 @@ class FigureGenerator(SpectrumGenerator):
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            sizes = value if isinstance(value, tuple | list) else [value]
-            whole = sizes and all(isinstance(size, Integral) and int(size) > 0 for size in sizes)
-            if name != "learning_rate" and not whole:
-                raise DiffRamanError(f"{name} must be a whole number from 1 up, not {value!r}.")
+            if name != "learning_rate":
+                for size in value if isinstance(value, tuple | list) else [value]:
+                    check_integer(size, name)
         self.schedule(1)
 
     def schedule(self, count: int) -> Schedule:
         steps = self.epochs * math.ceil(count / self.batch_size)
         return Schedule(steps, self.batch_size, self.learning_rate, anneal=True)
 
+    def _networks(self) -> list[nn.Module]:
+        return [self.network_]
+
     @abstractmethod
-    def _network(self, figures: Tensor, classes: int) -> Any:
-        """A module whose `forward(figures, labels)` is the loss, and `draw(labels)` new figures."""
+    def _build_network(self, figures: Tensor, classes: int) -> Any:
+        """A module: `forward(figures, labels)` is its loss, and `sample(labels)` makes figures."""
 
     def _fit(self, real: SpectraSet) -> None:
         trainable(real)
@@ -62,7 +63,7 @@ class FigureGenerator(SpectrumGenerator):
         self.spread_ = (pixels - self.centre_).std().clamp(min=1e-3)
         figures, stage = (pixels - self.centre_) / self.spread_, type(self).__name__
         with seeded(self.seed_, stage):
-            self.network_ = self._network(figures, len(names))
+            self.network_ = self._build_network(figures, len(names))
         data, run = (figures, torch.from_numpy(classes)), Run(self.seed_, device=self.device_)
         fit(self.network_, data, self.schedule(len(classes)), run, stage)
 
@@ -73,7 +74,7 @@ class FigureGenerator(SpectrumGenerator):
         with seeded(self.seed_, "sample"):
             network = self.network_.to(device)
             figures = torch.cat(
-                [network.draw(ids.to(device)).cpu() for ids in classes.split(CHUNK)]
+                [network.sample(ids.to(device)).cpu() for ids in classes.split(SAMPLING_BATCH)]
             )
             draws = torch.rand(len(classes))
         network.cpu()
@@ -81,10 +82,10 @@ class FigureGenerator(SpectrumGenerator):
         return self.codec_.decode(pixels.numpy(), classes.numpy(), draws.numpy())
 
 
-class Painter(nn.Module):
+class FigureDecoder(nn.Module):
     """A code and a class to a figure, by transposed convolutions from 4 × 4 up.
 
-    A linear path runs beside them, since a band has a fixed place and convolutions know of none.
+    A linear path runs beside them, since a band has a fixed position, which convolutions ignore.
     """
 
     def __init__(self, latents: int, classes: int, channels: int) -> None:
@@ -111,11 +112,11 @@ class Painter(nn.Module):
         figures = self.layers(inputs)
         return figures + self.direct(inputs).view_as(figures)
 
-    def draw(self, labels: Tensor) -> Tensor:
+    def sample(self, labels: Tensor) -> Tensor:
         return self(torch.randn(len(labels), self.latents, device=labels.device), labels)
 
 
-class Reader(nn.Sequential):
+class FigureEncoder(nn.Sequential):
     """Figures to `outputs` numbers each, by strided convolutions."""
 
     def __init__(self, outputs: int, channels: int) -> None:

@@ -8,14 +8,15 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ..errors import DiffRamanError
+from ..io import SpectraSet
 from ..labels import label_members
+from ..pipelines.generation import FOR_TRAINING
 from ..preprocessing.augmentation import EXTRA_DRAWS, jittered
 from ..preprocessing.spikes import noise_level
-from ..spectra import SpectraSet
 from .base import SpectrumGenerator
 
 
-class _Copier(SpectrumGenerator):
+class _Augmentation(SpectrumGenerator):
     def _fit(self, real: SpectraSet) -> None:
         self.spectra_, self.members_ = real.spectra, label_members(real.labels)
 
@@ -30,7 +31,7 @@ class _Copier(SpectrumGenerator):
 
 
 @dataclass
-class Perturbation(_Copier):
+class Perturbation(_Augmentation):
     """The paper's "DA": random blur, noise and scaling.
 
     Each copy draws its own amounts, evenly up to these limits. None of them has a unit of
@@ -60,10 +61,10 @@ class Perturbation(_Copier):
 
 
 @dataclass
-class Jitter(_Copier):
+class Jitter(_Augmentation):
     """The jitter that `DiffRamanSampler` adds, without the generator: the control for its gain."""
 
-    strength: float = 1.0
+    strength: float = FOR_TRAINING["jitter"]
 
     def _vary(self, copies: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         draws = rng.normal(size=(len(copies), copies.shape[1] + EXTRA_DRAWS))

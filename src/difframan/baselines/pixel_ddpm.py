@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 import torch
+from diffusers import UNet2DModel
 from torch import Tensor, nn
+from torch.nn.functional import mse_loss
 
 from ..errors import DiffRamanError
-from ..models import RamanUNet2DModel
 from ..models.figures import PAPER_SIDE
 from ..pipelines.scheduling import check_steps, ddpm
-from ..training.objectives import DenoisingLoss
 from ..training.recipes import PAPER
 from .neural import FigureGenerator
 
@@ -24,7 +24,7 @@ class PixelDDPM(FigureGenerator):
     """
 
     channels: tuple[int, ...] = (32, 64, 128)
-    inference_steps: int = PAPER.inference_steps
+    inference_steps: int = 500
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -33,20 +33,35 @@ class PixelDDPM(FigureGenerator):
             raise DiffRamanError(f"channels must be 1 to 5 multiples of 8, not {self.channels}.")
         check_steps(ddpm(PAPER.noise_schedule), self.inference_steps, whitened=False)
 
-    def _network(self, figures: Tensor, classes: int) -> nn.Module:
-        unet = RamanUNet2DModel(PAPER_SIDE, 1, tuple(self.channels), classes)
+    def _build_network(self, figures: Tensor, classes: int) -> nn.Module:
+        unet = UNet2DModel(
+            sample_size=PAPER_SIDE,
+            in_channels=1,
+            out_channels=1,
+            down_block_types=("DownBlock2D",) * len(self.channels),
+            up_block_types=("UpBlock2D",) * len(self.channels),
+            block_out_channels=tuple(self.channels),
+            norm_num_groups=8,
+            num_class_embeds=classes,
+        )
         return _Diffusion(unet, figures.abs().max().item(), self.inference_steps)
 
 
-class _Diffusion(DenoisingLoss):
-    def __init__(self, unet: RamanUNet2DModel, limit: float, steps: int) -> None:
-        super().__init__(unet, ddpm(PAPER.noise_schedule), torch.zeros(()))
-        # Pixels have a range, as latents do not, and each step's guess is kept within it.
+class _Diffusion(nn.Module):
+    def __init__(self, unet: UNet2DModel, limit: float, steps: int) -> None:
+        super().__init__()
+        self.unet, self.scheduler, self.steps = unet, ddpm(PAPER.noise_schedule), steps
+        # Unlike latents, pixels have a range, and each step's estimate is kept within it.
         self.scheduler.register_to_config(clip_sample=True, clip_sample_range=limit)
-        self.steps = steps
 
-    def draw(self, labels: Tensor) -> Tensor:
-        figures = torch.randn(len(labels), *self.unet.latent_shape, device=labels.device)
+    def forward(self, figures: Tensor, labels: Tensor) -> Tensor:
+        noise = torch.randn_like(figures)
+        times = torch.randint_like(labels, self.scheduler.config.num_train_timesteps)
+        noisy = self.scheduler.add_noise(figures, noise, times)
+        return mse_loss(self.unet(noisy, times, labels).sample, noise)
+
+    def sample(self, labels: Tensor) -> Tensor:
+        figures = torch.randn(len(labels), 1, PAPER_SIDE, PAPER_SIDE, device=labels.device)
         self.scheduler.set_timesteps(self.steps, device=labels.device)
         for time in self.scheduler.timesteps:
             noise = self.unet(figures, time, labels).sample

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..errors import DiffRamanError
 from .evaluate import print_verdict
-from .options import DATA_HELP, add_data_arguments, add_device_argument, load_data
+from .options import DATA_HELP, add_data_arguments, add_device_argument, data_name, load_data
 
 SHOTS = 10
 
@@ -32,14 +32,14 @@ def register(commands: Any) -> None:
 def demo(options: argparse.Namespace) -> None:
     from ..saving.folders import claim, saving
 
-    folder, name = options.output, Path(options.dataset).name
+    folder, name = options.output, data_name(options.dataset)
     data = load_data(options.dataset, options).real
 
     import numpy as np
     import torch
 
     from ..evaluation import Settings, evaluate
-    from ..io.writing import check_output
+    from ..io import check_output
     from ..labels import label_members
     from ..models.devices import pick_device
     from ..plots import class_panels

@@ -11,6 +11,7 @@ from .options import (
     add_data_arguments,
     add_device_argument,
     add_preprocessing_arguments,
+    data_name,
     given,
     load_data,
     preprocessing_from,
@@ -26,17 +27,26 @@ def register(commands: Any) -> None:
         "evaluate", help="find out whether synthetic spectra help, and which model to use"
     )
     add = parser.add_argument
-    add("dataset", metavar="DATA", help=DATA_HELP)
+    add("dataset", metavar="DATA", nargs="+", help=DATA_HELP)
     add(
         "-o",
         "--output",
         metavar="DIR",
         type=Path,
         required=True,
-        help="the folder for report.html and report.json; run again to resume",
+        help="the folder for the report, its tables and its figures; run again to resume",
     )
-    add("--test", metavar="DATA", help="test on these spectra, and train on all of DATA")
-    add("--test-split", metavar="NAME", help="what --split is to DATA, for --test")
+    add(
+        "--method",
+        dest="methods",
+        nargs="+",
+        action="extend",
+        metavar="NAME",
+        help="what to compare (default: all of these). classifier, linear, pls-da and pca-lda take "
+        "seconds; linear+difframan, network, network+perturbation, network+jitter and "
+        "network+difframan take longer",
+    )
+    add_test_arguments(parser)
     add("--shots", type=int, metavar="N", help="train on at most N real spectra per class")
     add("--seed", type=int, metavar="N", help="default: 0")
     add = parser.add_argument_group(
@@ -56,22 +66,32 @@ def register(commands: Any) -> None:
     parser.set_defaults(action=run)
 
 
+def add_test_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--test", metavar="DATA", help="test on these spectra, and train on DATA")
+    add("--test-split", metavar="NAME", help="what --split is to DATA, for the test spectra")
+    add(
+        "--include-restored",
+        action="store_true",
+        help="use restored spectra too; only if the model that restored them never saw them",
+    )
+
+
 def run(options: argparse.Namespace) -> None:
+    from ..evaluation import Settings, evaluate
     from ..saving.folders import check_output_folder
 
+    settings = Settings(**given(options, Settings))
     check_output_folder(options.output, "report")
     data, preprocessing = load_data(options.dataset, options), preprocessing_from(options)
     test = load_data(options.test, options, split=options.test_split) if options.test else None
-
-    from ..evaluation import Settings, evaluate
-
     report = evaluate(
         data,
         options.output,
         test=test,
-        settings=Settings(**given(options, Settings)),
+        settings=settings,
         preprocessing=preprocessing,
-        name=Path(options.dataset).resolve().name,
+        name=data_name(options.dataset),
         log=lambda line: print(line, file=sys.stderr),
     )
     print_verdict(report)

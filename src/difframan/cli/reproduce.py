@@ -5,11 +5,13 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from .evaluate import add_test_arguments
 from .options import (
     DATA_HELP,
     add_data_arguments,
     add_device_argument,
     add_preprocessing_arguments,
+    data_name,
     given,
     load_data,
     preprocessing_from,
@@ -28,7 +30,7 @@ def register(commands: Any) -> None:
         required=True,
         help="the folder for the tables and figures; run again to resume",
     )
-    add("--quick", action="store_true", help="run every cell with tiny models, as a check")
+    add("--quick", action="store_true", help="run everything with tiny models, as a check")
     add("--plan", action="store_true", help="print the plan and the time estimate, and stop")
     add(
         "--protocol",
@@ -44,8 +46,7 @@ def register(commands: Any) -> None:
         help="real, da, cvae, cdcgan, ddpm, paper, fast, linear or classifier",
         **several,
     )
-    add("--test", metavar="DATA", help="test on these spectra, and train on DATA")
-    add("--test-split", metavar="NAME", help="what --split is to DATA, for the test spectra")
+    add_test_arguments(parser)
     add("--random-split", action="store_true", help="split 60/40 even if there are replicates")
     add("--seed", type=int, metavar="N", help="default: 0")
     add = parser.add_argument_group("size (by default, the paper's)").add_argument
@@ -65,8 +66,8 @@ def register(commands: Any) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from ..evaluation.paper import Design, reproduce
-    from ..io import bacteria_id
     from ..io.files import user_path
+    from ..io.public import bacteria_id
 
     design, preprocessing = Design(**given(options, Design)), preprocessing_from(options)
     split, test_split = options.split, options.test_split
@@ -82,7 +83,7 @@ def run(options: argparse.Namespace) -> None:
         design,
         test=test,
         preprocessing=preprocessing,
-        name=Path(options.dataset).resolve().name,
+        name=data_name(options.dataset),
         log=lambda line: print(line, file=sys.stderr),
         plan_only=options.plan,
     )

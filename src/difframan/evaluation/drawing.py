@@ -1,20 +1,19 @@
-"""The look that the report's pictures share, and how they get into the page."""
+"""The look that all figures share."""
 
 import warnings
-from base64 import b64encode
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BytesIO
-from typing import Any
 
 import matplotlib.style
-from matplotlib.figure import Figure
+import numpy as np
+from matplotlib.axes import Axes
 
 from ..plots import COLOURS
 
 REAL, SYNTHETIC = COLOURS
 GREY = "#66707a"
 WIDTH = 10.0  # inches, for the page's whole width
+_MAX_NUMBERED, _MAX_NAMED = 12, 60  # classes in a confusion matrix
 _STYLE = {
     "text.parse_math": False,  # a label may hold $
     # The browser sets the text, in whatever script the labels are.
@@ -39,22 +38,33 @@ _STYLE = {
 
 
 @contextmanager
-def house_style() -> Iterator[None]:
+def figure_style() -> Iterator[None]:
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield
 
 
-def embedded(draw: Callable[..., Figure], *arguments: Any) -> str:
-    """What `draw` makes, as the address of an SVG image. An image can run no script."""
-    picture = BytesIO()
-    with house_style():
-        unsigned = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        draw(*arguments).savefig(picture, format="svg", dpi=150, metadata=unsigned)
-    return f"data:image/svg+xml;base64,{b64encode(picture.getvalue()).decode()}"
-
-
-def short(label: str, most: int = 28) -> str:
+def short(label: str, length: int = 28) -> str:
     """A label on one line, with no character that XML forbids. Long ones keep both ends."""
     line = "".join(character if character.isprintable() else " " for character in label)
-    return line if len(line) <= most else f"{line[: most // 2]}…{line[-(most // 2 - 1) :]}"
+    return line if len(line) <= length else f"{line[: length // 2]}…{line[1 - length // 2 :]}"
+
+
+def confusion_side(classes: list[str]) -> float:
+    return 4.2 if len(classes) <= _MAX_NUMBERED else 6.5
+
+
+def draw_confusion(axes: Axes, table: np.ndarray, classes: list[str]) -> None:
+    count = len(classes)
+    axes.imshow(table, cmap="Blues", vmin=0, vmax=100, interpolation="none")
+    named = range(count if count <= _MAX_NAMED else 0)
+    names, size = [short(classes[k], 20) for k in named], min(10, 260 / count)
+    axes.set_xticks(named, names, rotation=45, ha="right", rotation_mode="anchor", fontsize=size)
+    axes.set_yticks(named, names, fontsize=size)
+    axes.set(xlabel="Named as", ylabel="True class")
+    axes.tick_params(length=0)
+    axes.spines[:].set(visible=True, color="#d5dade")
+    for row, column in np.argwhere(table >= 0.5) if count <= _MAX_NUMBERED else ():
+        colour = "white" if table[row, column] > 55 else "#222"
+        style = {"color": colour, "fontsize": min(10, 85 / count), "ha": "center", "va": "center"}
+        axes.text(column, row, f"{table[row, column]:.0f}", style)

@@ -1,145 +1,149 @@
-"""The ways of naming a spectrum that are compared: a model, and perhaps a generator."""
+"""The methods that can be compared. Each is a model, perhaps with a generator to add spectra."""
 
-import math
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
-
-from ..baselines import DiffRaman, Jitter, Perturbation, SpectrumGenerator
 from ..errors import DiffRamanError
-from ..identification import views
-from ..identification.classifier import DiffRamanClassifier
-from ..identification.network import train_network
-from ..labels import label_members
-from ..pipelines.generation import FOR_TRAINING
-from ..preprocessing import resample
-from ..spectra import SpectraSet
-from ..training.data import trainable
-from ..training.loop import Run
-from .settings import Settings
 
-BATCH_SIZE = 32  # of every network
+if TYPE_CHECKING:
+    from ..baselines import SpectrumGenerator
+    from ..training import Recipe
 
-# From real spectra, synthetic ones and a seed, to something with `predict`.
-Trainer = Callable[[SpectraSet, SpectraSet | None, Settings, int], Any]
+
+@dataclass(frozen=True)
+class GeneratorConfig:
+    """A generator of `difframan.baselines`, described without importing PyTorch.
+
+    Attributes:
+        name, options: Its class and that class's arguments.
+        seconds, seconds_per_spectrum: Its rough cost on one CPU thread, for the estimate of time:
+            a fixed part, and a part for each training spectrum.
+    """
+
+    name: str
+    options: dict[str, Any] = field(default_factory=dict)
+    seconds: float = 0.1
+    seconds_per_spectrum: float = 0.0
+
+    def build(self) -> "SpectrumGenerator":
+        from .. import baselines
+
+        return getattr(baselines, self.name)(**self.options)
 
 
 @dataclass(frozen=True)
 class Method:
-    """A row of the report.
+    """A row of a table of results.
 
     Attributes:
-        key: Its name in the JSON.
-        title: Its name on the page.
-        model: A key of `MODELS`.
-        generator: A key of `generators`, or None for real spectra alone.
-        on_curve: Whether it is also tried with fewer real spectra.
+        key: The model, then "+" and the generator if there is one.
+        title, phrase: Its name in a table, and in a sentence.
+        description: What it is, for the report.
     """
 
     key: str
     title: str
-    model: str
-    generator: str | None = None
-    on_curve: bool = True
+    phrase: str
+    description: str
+    generator: GeneratorConfig | None = None
+
+    @property
+    def model(self) -> str:
+        return self.key.partition("+")[0]
+
+    @property
+    def needs_torch(self) -> bool:
+        return self.model == "network" or self.generator is not None
 
 
-# The ones that are easier to put to use come first, and win a tie.
-METHODS = (
-    Method("classifier", "DiffRamanClassifier", "classifier"),
-    Method("linear", "Linear model", "linear"),
-    Method("linear+difframan", "Linear model + DiffRaman", "linear", "difframan", on_curve=False),
-    Method("network", "Network, real only", "network"),
-    Method("network+perturbation", "Network + perturbation", "network", "perturbation", False),
-    Method("network+jitter", "Network + jitter alone", "network", "jitter", on_curve=False),
-    Method("network+difframan", "Network + DiffRaman", "network", "difframan"),
+_PRESET_SECONDS = {"fast": (4, 0.003), "paper": (0, 8)}
+
+
+def difframan(preset: "str | Recipe") -> GeneratorConfig:
+    seconds = _PRESET_SECONDS.get(getattr(preset, "name", preset), _PRESET_SECONDS["fast"])
+    return GeneratorConfig("DiffRaman", {"preset": preset}, *seconds)
+
+
+def _network_with(key: str, title: str, description: str, generator: GeneratorConfig) -> Method:
+    phrase = f"the network with {title}"
+    return Method(f"network+{key}", f"Network + {title}", phrase, description, generator)
+
+
+# In order of how easy they are to put to use. The earlier one wins a tie.
+_METHODS = (
+    Method(
+        "classifier",
+        "DiffRamanClassifier",
+        "DiffRamanClassifier",
+        "With its default settings, on the real spectra.",
+    ),
+    Method(
+        "linear",
+        "Linear model",
+        "the linear model",
+        "Logistic regression on the fingerprint and C–H regions, filtered of noise and background.",
+    ),
+    Method(
+        "pls-da",
+        "PLS-DA",
+        "PLS-DA",
+        "Linear discriminant analysis on partial least squares scores of the filtered regions. The "
+        "number of components is chosen by cross-validation within the training spectra.",
+    ),
+    Method("pca-lda", "PCA-LDA", "PCA-LDA", "As PLS-DA, with principal components."),
+    Method(
+        "linear+difframan",
+        "Linear model + DiffRaman",
+        "the linear model with DiffRaman",
+        "The synthetic spectra together weigh as much as the real ones.",
+        difframan("fast"),
+    ),
+    Method(
+        "network",
+        "Network, real only",
+        "the network on real spectra alone",
+        "A convolutional network. With or without synthetic spectra, it starts from the same "
+        "weights and takes the same steps. Where there are any, they fill half of each batch.",
+    ),
+    _network_with(
+        "perturbation",
+        "perturbation",
+        "Copies of real spectra, with random blur, noise and gain.",
+        GeneratorConfig("Perturbation"),
+    ),
+    _network_with(
+        "jitter",
+        "jitter alone",
+        "Copies of real spectra, with the random changes that DiffRaman's spectra also get. What "
+        "DiffRaman gains beyond this is due to the generator itself.",
+        GeneratorConfig("Jitter"),
+    ),
+    _network_with(
+        "difframan",
+        "DiffRaman",
+        "The spectra of DiffRamanSampler, which is trained anew in each split.",
+        difframan("fast"),
+    ),
+    _network_with(
+        "cvae",
+        "cVAE",
+        "A conditional variational autoencoder.",
+        GeneratorConfig("ConditionalVAE", seconds_per_spectrum=0.12),
+    ),
+    _network_with(
+        "cdcgan",
+        "cDCGAN",
+        "A conditional deep convolutional GAN.",
+        GeneratorConfig("ConditionalDCGAN", seconds_per_spectrum=0.3),
+    ),
 )
+METHODS = {method.key: method for method in _METHODS}
+DEFAULT_METHODS = tuple(key for key in METHODS if key not in ("network+cvae", "network+cdcgan"))
 
 
-def generators(settings: Settings) -> dict[str, SpectrumGenerator]:
-    return {
-        "perturbation": Perturbation(),
-        "jitter": Jitter(FOR_TRAINING["jitter"]),
-        "difframan": DiffRaman(settings.preset),
-    }
-
-
-def train_method(
-    key: str, data: SpectraSet, settings: Settings | None = None
-) -> Callable[[SpectraSet], np.ndarray]:
-    """Train a row of the report on all the real spectra of `data`, to put it to use.
-
-    Returns:
-        A function that names each spectrum of a `SpectraSet` whose axis covers that of `data`.
-    """
-    methods, settings = {method.key: method for method in METHODS}, settings or Settings()
-    if key not in methods:
-        raise DiffRamanError(f"Unknown method {key!r}: choose from {', '.join(methods)}.")
-    trainable(data)
-    real, made = data.real, None
-    if name := methods[key].generator:
-        generator = generators(settings)[name].fit(real, settings.seed, settings.device)
-        made = generator.sample(settings.synthetic)
-    model = MODELS[methods[key].model](real, made, settings, settings.seed)
-    return lambda new: model.predict(resample(new.spectra, new.wavenumbers, real.wavenumbers))
-
-
-def _linear_model(wavenumbers: np.ndarray) -> Pipeline:
-    """Logistic regression on the fingerprint and C–H regions, freed of noise and background."""
-    shifts = wavenumbers if views.is_raman(wavenumbers) else views.typical_axis(len(wavenumbers))
-    choices = views.choose_views(shifts)
-    view = min(choices, key=lambda view: (view.region != "fingerprint and C-H", abs(view.fine - 4)))
-    return make_pipeline(
-        FunctionTransformer(partial(_seen, view, shifts)),
-        StandardScaler(),
-        LogisticRegression(class_weight="balanced", max_iter=2000, tol=1e-3),
-    )
-
-
-def _seen(view: views.View, shifts: np.ndarray, spectra: np.ndarray) -> np.ndarray:
-    return next(views.features([view], shifts, np.asarray(spectra, dtype=float)))
-
-
-def _linear(real: SpectraSet, made: SpectraSet | None, settings: Settings, seed: int) -> Any:
-    parts = [real] if made is None else [real, made]
-    spectra = np.concatenate([part.spectra for part in parts])
-    labels = np.concatenate([np.asarray(part.labels) for part in parts])
-    # The two streams weigh the same, as they do for a network, and the penalty keeps its strength.
-    weights = np.concatenate([np.full(len(part), len(real) / len(part)) for part in parts])
-    model = _linear_model(real.wavenumbers)
-    return model.fit(spectra, labels, logisticregression__sample_weight=weights / len(parts))
-
-
-def _network(real: SpectraSet, made: SpectraSet | None, settings: Settings, seed: int) -> Any:
-    steps, members = settings.steps_for(len(real)), label_members(real.labels)
-    # Rare classes are repeated, or generators would get the credit for merely evening them out.
-    # No class needs more rows than the steps will take of it.
-    each = min(max(map(len, members)), math.ceil(steps * BATCH_SIZE / len(members)))
-    rng = np.random.default_rng(seed)
-    even = real[np.concatenate([np.resize(rng.permutation(rows), each) for rows in members])]
-    return train_network(
-        even.spectra,
-        np.asarray(even.labels),
-        None if made is None else (made.spectra, np.asarray(made.labels)),
-        architecture=settings.network,
-        run=Run(seed, device=settings.device),
-        steps=steps,
-        batch_size=stream_size(made),
-    )
-
-
-def stream_size(made: SpectraSet | None) -> int:
-    """Synthetic spectra fill half of each batch, so that every network does the same work."""
-    return BATCH_SIZE if made is None else BATCH_SIZE // 2
-
-
-def _classifier(real: SpectraSet, made: SpectraSet | None, settings: Settings, seed: int) -> Any:
-    return DiffRamanClassifier(random_state=seed, device=settings.device).fit(real)
-
-
-MODELS: dict[str, Trainer] = {"classifier": _classifier, "linear": _linear, "network": _network}
+def get_method(key: str, preset: "str | Recipe" = "fast") -> Method:
+    """The method of that key, with DiffRaman, if it uses it, set to `preset`."""
+    if key not in METHODS:
+        raise DiffRamanError(f"Unknown method {key!r}: choose from {', '.join(METHODS)}.")
+    method = METHODS[key]
+    return replace(method, generator=difframan(preset)) if key.endswith("+difframan") else method

@@ -1,7 +1,8 @@
-"""Balanced accuracy, and intervals that allow for splits that share their spectra."""
+"""Balanced accuracy, with intervals that allow for splits that share their spectra."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import stats
@@ -18,80 +19,114 @@ class Estimate:
     high: float
     error: float
 
+    @classmethod
+    def from_fractions(cls, *values: float) -> "Estimate":
+        return cls(*(round(100 * float(value), 2) + 0.0 for value in values))
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """What was tested, with an entry for each case in each split that tested it.
+
+    The scores take one predicted class for each entry. Every class counts the same, and so does
+    every case of a class, however often it was tested.
+
+    Attributes:
+        cases: A number for the spectrum, or for the sample after `per_sample`.
+        splits: The number of the split.
+        truth: The true class.
+        units: A number for the replicate, or for the spectrum where replicates are unknown.
+    """
+
+    cases: np.ndarray
+    splits: np.ndarray
+    truth: np.ndarray
+    units: np.ndarray
+
+    @classmethod
+    def of(cls, targets: np.ndarray, units: np.ndarray, tests: Sequence[np.ndarray]) -> "HeldOut":
+        """`targets` and `units` describe all rows, and `tests` holds each split's test rows."""
+        rows = np.concatenate(tests)
+        splits = np.repeat(np.arange(len(tests)), [len(test) for test in tests])
+        return cls(rows, splits, targets[rows], units[rows])
+
+    def per_sample(self, samples: np.ndarray) -> tuple["HeldOut", np.ndarray]:
+        """The same with samples as cases, and for each entry here its entry there.
+
+        `samples` numbers the sample of each case. A sample lies within one unit and one class.
+        """
+        cases = samples[self.cases]
+        _, first, entries = np.unique(
+            [self.splits, cases], axis=1, return_index=True, return_inverse=True
+        )
+        pooled = HeldOut(cases[first], self.splits[first], self.truth[first], self.units[first])
+        return pooled, entries.ravel()
+
+    @cached_property
+    def case_weights(self) -> np.ndarray:
+        """The entries of each case together weigh 1."""
+        return 1 / np.bincount(self.cases)[self.cases]
+
+    @cached_property
+    def _weights(self) -> np.ndarray:
+        weights = self.case_weights / np.bincount(self.truth, self.case_weights)[self.truth]
+        return weights / weights.sum()
+
+    def accuracy(self, predicted: np.ndarray) -> Estimate:
+        return self._estimate((predicted == self.truth).astype(float), minimum=0)
+
+    def gain(self, predicted: np.ndarray, other: np.ndarray) -> Estimate:
+        """How far `predicted` is ahead of `other`, compared case by case."""
+        return self._estimate(1.0 * (predicted == self.truth) - (other == self.truth), minimum=-1)
+
+    def by_split(self, predicted: np.ndarray) -> np.ndarray:
+        """The accuracy in each split, with each case's weight as in the whole."""
+        right = np.bincount(self.splits, self._weights * (predicted == self.truth))
+        return 100 * right / np.bincount(self.splits, self._weights)
+
+    def confusion(self, predicted: np.ndarray, classes: int) -> np.ndarray:
+        """The percentage of each true class (row) given each name. NaN for an untested class."""
+        table = np.zeros((classes, classes))
+        np.add.at(table, (self.truth, predicted), self._weights)
+        return row_percentages(table)
+
+    def _estimate(self, values: np.ndarray, minimum: float) -> Estimate:
+        """A t interval whose variance is clustered in two ways: by what was tested, and by split.
+
+        More repeats shrink only the second part, since they test the same cases again. The plain
+        standard error over splits overlooks the first part.
+        """
+        mean = float(self._weights @ values)
+        residuals = self._weights * (values - mean)
+        by_split, split_dof = self._clustered_variance(residuals, self.splits)
+        # As if one more case had gone each way, so that a perfect score has an interval too.
+        min_variance = 2 / len(np.unique(self.cases)) ** 2
+        margins = []
+        # A few replicates can agree by luck, so the interval by single cases is the lower limit.
+        for clusters in (self.units, self.cases):
+            by_tested, dof = self._clustered_variance(residuals, clusters)
+            by_tested += min_variance
+            variance = by_tested + by_split
+            satterthwaite_dof = variance**2 / (by_tested**2 / dof + by_split**2 / split_dof)
+            t = stats.t.ppf((1 + LEVEL) / 2, min(satterthwaite_dof, dof))
+            margins.append((t * variance**0.5, variance**0.5))
+        margin, error = max(margins)
+        ends = np.clip([mean - margin, mean + margin], minimum, 1)
+        return Estimate.from_fractions(mean, *ends, error)
+
+    def _clustered_variance(
+        self, residuals: np.ndarray, clusters: np.ndarray
+    ) -> tuple[float, float]:
+        """The variance of the mean if clusters are independent, and its degrees of freedom."""
+        clusters = np.unique(clusters, return_inverse=True)[1]
+        totals, shares = np.bincount(clusters, residuals), np.bincount(clusters, self._weights)
+        if len(totals) < 2:
+            return 0.0, 1.0
+        effective = 1 / float(shares @ shares)  # how many equal clusters these are worth
+        return float(totals @ totals * effective / (effective - 1)), max(effective - 1, 1.0)
+
 
 def row_percentages(table: np.ndarray) -> np.ndarray:
     """Each row scaled to a sum of 100. NaN for an empty one."""
     totals = table.sum(axis=1, keepdims=True)
     return 100 * table / np.where(totals > 0, totals, np.nan)
-
-
-class Scorer:
-    """Scores answers, given in the order of the splits' test rows laid end to end.
-
-    Every class weighs the same, and so does every spectrum of a class however often it was tested.
-
-    Args:
-        targets: The class of each row of the study.
-        units: Its replicate, or its own number where replicates are unknown.
-        tests: The test rows of each split.
-    """
-
-    def __init__(self, targets: np.ndarray, units: np.ndarray, tests: Sequence[np.ndarray]) -> None:
-        self.rows = np.concatenate(tests)
-        self.splits = np.repeat(np.arange(len(tests)), [len(rows) for rows in tests])
-        self.truth, self.units = targets[self.rows], units[self.rows]
-        self.class_count = int(targets.max()) + 1
-        sizes = np.bincount(targets[np.unique(self.rows)])
-        weights = 1 / (sizes[self.truth] * np.bincount(self.rows)[self.rows])
-        self.weights = weights / weights.sum()
-
-    def accuracy(self, answers: np.ndarray) -> Estimate:
-        return self._estimate((answers == self.truth).astype(float), least=0)
-
-    def gain(self, answers: np.ndarray, others: np.ndarray) -> Estimate:
-        """How far `answers` are ahead of `others`, spectrum by spectrum."""
-        return self._estimate(1.0 * (answers == self.truth) - (others == self.truth), least=-1)
-
-    def by_split(self, answers: np.ndarray) -> np.ndarray:
-        """The accuracy in each split, with each spectrum's weight as in the whole."""
-        right = np.bincount(self.splits, self.weights * (answers == self.truth))
-        return 100 * right / np.bincount(self.splits, self.weights)
-
-    def confusion(self, answers: np.ndarray) -> np.ndarray:
-        """The percentage of each true class (row) given each answer. NaN for an untested class."""
-        table = np.zeros((self.class_count, self.class_count))
-        np.add.at(table, (self.truth, answers), self.weights)
-        return row_percentages(table)
-
-    def _estimate(self, values: np.ndarray, least: float) -> Estimate:
-        """A t interval with errors clustered two ways: by what was tested, and by split.
-
-        More repeats shrink only the second part. The first stays, since they test the same spectra
-        again, and that is what the plain standard error over splits overlooks.
-        """
-        mean = float(self.weights @ values)
-        residuals = self.weights * (values - mean)
-        by_split, split_freedom = self._clustered(residuals, self.splits)
-        # As if one more spectrum had gone each way, so that a perfect score has an interval too.
-        least_variance = 2 / len(np.unique(self.rows)) ** 2
-        margins = []
-        # A few replicates can agree by luck, but cannot be surer than their spectra are.
-        for tested in (self.units, self.rows):
-            by_tested, freedom = self._clustered(residuals, tested)
-            by_tested += least_variance
-            variance = by_tested + by_split
-            satterthwaite = variance**2 / (by_tested**2 / freedom + by_split**2 / split_freedom)
-            reach = stats.t.ppf((1 + LEVEL) / 2, min(satterthwaite, freedom))
-            margins.append((reach * variance**0.5, variance**0.5))
-        margin, error = max(margins)
-        ends = np.clip([mean, mean - margin, mean + margin], least, 1)
-        return Estimate(*(round(100 * float(value), 2) + 0.0 for value in (*ends, error)))
-
-    def _clustered(self, residuals: np.ndarray, clusters: np.ndarray) -> tuple[float, float]:
-        """The variance of the mean if clusters are independent, and its degrees of freedom."""
-        clusters = np.unique(clusters, return_inverse=True)[1]
-        totals, shares = np.bincount(clusters, residuals), np.bincount(clusters, self.weights)
-        if len(totals) < 2:
-            return 0.0, 1.0
-        effective = 1 / float(shares @ shares)  # how many equal clusters these are worth
-        return float(totals @ totals * effective / (effective - 1)), max(effective - 1, 1.0)

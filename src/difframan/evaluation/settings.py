@@ -1,23 +1,25 @@
-"""How much work an evaluation does."""
+"""What an evaluation compares, and how much work it does."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral
+from typing import TYPE_CHECKING
 
-from ..errors import DiffRamanError
-from ..identification.network import SCHEDULES, check_architecture
-from ..models.devices import pick_device
-from ..training.data import MIN_PER_CLASS
-from ..training.recipes import Recipe, recipe_for
+from ..errors import check_integer
+from .methods import DEFAULT_METHODS, METHODS, Method, get_method
+from .study import MIN_PER_CLASS
 
-_LEAST = {"shots": MIN_PER_CLASS, "folds": 2, "seed": 0}
-_LEAST |= dict.fromkeys(("repeats", "steps", "synthetic", "workers"), 1)
+if TYPE_CHECKING:
+    from ..training import Recipe
+
+MIN_STEPS = 400
+_MINIMUMS = {"shots": MIN_PER_CLASS, "folds": 2, "seed": 0}
+_MINIMUMS |= dict.fromkeys(("repeats", "steps", "synthetic", "workers"), 1)
 
 
 @dataclass(frozen=True)
 class Settings:
-    """None lets the size of the data decide.
+    """The settings of `evaluate`. None lets the size of the data decide.
 
     Attributes:
         shots: Train on at most this many real spectra per class. None takes all.
@@ -31,6 +33,8 @@ class Settings:
         seed: Fixes the splits and all training.
         device: Where networks run, such as "cpu" or "cuda:1". None takes a GPU if there is one.
         workers: How many processes share the work. None takes one for each core, within limits.
+        methods: The keys of the methods to compare. Empty takes the default ones.
+        include_restored: Also train and test on spectra that are marked as restored.
     """
 
     shots: int | None = None
@@ -40,33 +44,49 @@ class Settings:
     network: str = "compact"
     steps: int | None = None
     synthetic: int = 200
-    preset: str | Recipe = "fast"
+    preset: "str | Recipe" = "fast"
     seed: int = 0
     device: str | None = None
     workers: int | None = None
+    methods: Sequence[str] = ()
+    include_restored: bool = False
 
     def __post_init__(self) -> None:
-        check_architecture(self.network)
-        recipe_for(self.preset)
-        pick_device(self.device)
-        counts = [(name, getattr(self, name), least) for name, least in _LEAST.items()]
-        counts += [("each size of curve", size, MIN_PER_CLASS) for size in self.curve or ()]
-        for name, value, least in counts:
-            if value is not None and not (isinstance(value, Integral) and int(value) >= least):
-                raise DiffRamanError(
-                    f"{name} must be a whole number from {least} up, not {value!r}."
-                )
+        if isinstance(self.methods, str):
+            object.__setattr__(self, "methods", (self.methods,))
+        for name, minimum in _MINIMUMS.items():
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, check_integer(value, name, minimum))
+        for size in () if self.curve is None else self.curve:
+            check_integer(size, "each size of curve", MIN_PER_CLASS)
+        for key in self.methods:
+            get_method(key)
+        # These checks import PyTorch, and the defaults do not need them.
+        if (self.network, self.preset, self.device or "cpu") != ("compact", Settings.preset, "cpu"):
+            from ..identification.network import check_architecture
+            from ..models.devices import pick_device
+            from ..training.recipes import recipe_for
+
+            check_architecture(self.network)
+            recipe_for(self.preset)
+            pick_device(self.device)
+
+    def chosen_methods(self) -> list[Method]:
+        """A method with a generator brings its model alone too, to measure the gain against."""
+        keys = set(self.methods or DEFAULT_METHODS)
+        keys |= {METHODS[key].model for key in keys}
+        return [get_method(key, self.preset) for key in METHODS if key in keys]
 
     def steps_for(self, count: int) -> int:
-        """The steps for `count` real spectra: enough that the real-only network is not starved."""
-        return self.steps or max(SCHEDULES[self.network].steps, round(20 * math.sqrt(count)))
+        """The steps for `count` real spectra: enough to train the real-only network fully."""
+        return self.steps or max(MIN_STEPS, round(20 * math.sqrt(count)))
 
     def repeats_for(self, folds: int) -> int:
-        # A draw of few spectra from many is a source of chance of its own.
+        # Drawing a few spectra from many adds variance, which more splits average out.
         return self.repeats or math.ceil((6 if self.shots else 3) / folds)
 
-    def curve_for(self, most: int) -> list[int]:
-        """The sizes below `most`, the number per class in the main comparison."""
-        usual = (3,) if most < 15 else (5, round(math.sqrt(5 * most)))
-        sizes = usual if self.curve is None else self.curve
-        return sorted({int(size) for size in sizes if size < most})
+    def curve_for(self, per_class: int) -> list[int]:
+        """The sizes below `per_class`, which is that of the main comparison."""
+        default = (3,) if per_class < 15 else (5, round(math.sqrt(5 * per_class)))
+        sizes = default if self.curve is None else self.curve
+        return sorted({int(size) for size in sizes if size < per_class})

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral
 
-from ...errors import DiffRamanError
+from ...errors import DiffRamanError, check_integer
 from ..settings import Settings
 
 PAPER_SIZES = (300, 600)
@@ -13,7 +14,8 @@ PROTOCOLS = {
     "validation": "validation protocol (equal steps, weights chosen on a validation split)",
     "paper": "PAPER PROTOCOL (early stopping on the test loss, so accuracies are optimistic)",
 }
-METHODS = {
+# The names that `--method` takes, and the title of each in the tables.
+TITLES = {
     "real": "Real only",
     "da": "DA",
     "cvae": "cVAE",
@@ -30,13 +32,19 @@ RESULTS = (
 )
 
 
+def title(method: str) -> str:
+    """A variant, such as "paper d=8", is titled as its method and then its changes."""
+    name, *changes = method.split()
+    return " ".join([TITLES[name], *changes])
+
+
 @dataclass(frozen=True)
 class Design:
     """The defaults are the paper's sizes.
 
     Attributes:
         only: The tables and figures to make, such as "table3". Empty makes all.
-        methods: Keys of `METHODS`. Empty runs all.
+        methods: Keys of `TITLES`. Empty runs all.
         protocol: "validation", "paper" or "both".
         real: The numbers of real training spectra, shared equally among the classes. Empty takes
             300 and 600, or as many as the data can give.
@@ -47,9 +55,10 @@ class Design:
         steps: Its training steps under the validation protocol. None follows the number of spectra.
         pixel_channels: The levels of the pixel DDPM's UNet. These weigh 270 MB, the paper's 266.
         pixel_epochs, pixel_sampling_steps: Its training, and its denoising steps.
-        quick: Shrink every model and split until the results mean nothing, to check that all runs.
+        quick: Use tiny models and splits, to check that everything runs. The results mean nothing.
         seed: Fixes the splits and all training.
         device: Where networks run, such as "cpu" or "cuda:1". None takes a GPU if there is one.
+        include_restored: Also train and test on spectra that are marked as restored.
     """
 
     only: Sequence[str] = ()
@@ -67,6 +76,7 @@ class Design:
     quick: bool = False
     seed: int = 0
     device: str | None = None
+    include_restored: bool = False
 
     def __post_init__(self) -> None:
         for name in ("only", "methods", "real"):
@@ -74,7 +84,7 @@ class Design:
                 object.__setattr__(self, name, (value,))
         for what, asked, known in (
             ("result", self.only, RESULTS),
-            ("method", self.methods, METHODS),
+            ("method", self.methods, TITLES),
             ("protocol", [self.protocol], [*PROTOCOLS, "both"]),
         ):
             if unknown := [name for name in asked if name not in known]:
@@ -82,9 +92,9 @@ class Design:
                 raise DiffRamanError(f"Unknown {what} {unknown[0]!r}: choose from {choices}.")
         counts = [(n, getattr(self, n)) for n in ("trials", "test_per_class", "pixel_epochs")]
         for name, value in [*counts, *(("real", size) for size in self.real)]:
-            if value is not None and not (isinstance(value, Integral) and int(value) > 0):
-                raise DiffRamanError(f"{name} must be a whole number from 1 up, not {value!r}.")
-        self.settings()
+            if value is not None:
+                check_integer(value, name)
+        _ = self.settings  # which checks the rest
 
     @property
     def protocols(self) -> list[str]:
@@ -95,10 +105,11 @@ class Design:
         return self.trials or (1 if self.quick else 5)
 
     @property
-    def most_epochs(self) -> int:
+    def max_epochs(self) -> int:
         """Where the paper's protocol ends if the test loss keeps falling. The paper names none."""
         return 1 if self.quick else 200
 
+    @cached_property
     def settings(self) -> Settings:
         return Settings(
             repeats=self.trial_count,

@@ -1,19 +1,19 @@
 """What each table and figure of the paper needs, and how it is made."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from matplotlib.figure import Figure
 
-from . import pictures, tables
-from .design import METHODS, RATIO
-from .generators import CODE_LENGTHS, CODEBOOK_SIZES, TIMESTEPS, variant
+from . import figures, tables
+from .design import RATIO, TITLES
 from .grid import Grid
-from .lab import WITHOUT_NETWORK, Lab
+from .methods import CODE_LENGTHS, CODEBOOK_SIZES, TIMESTEPS, variant
 from .table import Table
 
 GENERATORS = ("da", "cvae", "cdcgan", "paper", "fast")
 NETWORKS = ("real", *GENERATORS)
+WITHOUT_NETWORK = ("linear", "classifier")
 SMALLEST, LARGEST, EVERY = slice(1), slice(-1, None), slice(None)
 
 
@@ -21,7 +21,7 @@ SMALLEST, LARGEST, EVERY = slice(1), slice(-1, None), slice(None)
 class Experiment:
     """
     Attributes:
-        table, picture: What makes each. With both, the table is the picture's numbers.
+        table, figure: What makes each. With both, the table is the figure's numbers.
         sizes: Which of the numbers of real spectra it uses.
         identifies: Whether it trains diagnostic models, and so has a protocol.
     """
@@ -30,7 +30,7 @@ class Experiment:
     methods: Sequence[str]
     sizes: slice
     table: Callable[[Grid], Table] | None = None
-    picture: Callable[[Grid], Figure] | None = None
+    figure: Callable[[Grid], Figure] | None = None
     identifies: bool = True
     one_trial: bool = False
     ratios: Sequence[int] = (RATIO,)
@@ -69,7 +69,7 @@ EXPERIMENTS = {
         "Figure 2. Spectra and their Raman figures",
         (),
         SMALLEST,
-        picture=pictures.transformation,
+        figure=figures.transformation,
         identifies=False,
         one_trial=True,
     ),
@@ -77,7 +77,7 @@ EXPERIMENTS = {
         "Figure 5. Mean Raman figures",
         GENERATORS,
         LARGEST,
-        picture=pictures.mean_figures,
+        figure=figures.mean_figures,
         identifies=False,
         one_trial=True,
     ),
@@ -85,7 +85,7 @@ EXPERIMENTS = {
         "Figure 6. Mean spectra, ± one standard deviation",
         GENERATORS,
         LARGEST,
-        picture=pictures.ranges,
+        figure=figures.ranges,
         identifies=False,
         one_trial=True,
     ),
@@ -94,14 +94,14 @@ EXPERIMENTS = {
         ("real", "paper", "fast"),
         SMALLEST,
         tables.confusions,
-        pictures.task_confusions,
+        figures.task_confusions,
     ),
     "figure8": Experiment(
         "Figure 8. Accuracy by the number of spectra, with a dot for each trial",
         NETWORKS,
         EVERY,
         tables.by_amount,
-        pictures.by_amount,
+        figures.by_amount,
         ratios=(1, RATIO),
     ),
     "figure9": Experiment(
@@ -109,13 +109,13 @@ EXPERIMENTS = {
         NETWORKS,
         SMALLEST,
         tables.confusions,
-        pictures.method_confusions,
+        figures.method_confusions,
     ),
     "figure10": Experiment(
         "Figure 10. Last-layer features of test spectra (dots) and synthetic ones (triangles)",
         GENERATORS,
         SMALLEST,
-        picture=pictures.feature_maps,
+        figure=figures.feature_maps,
         one_trial=True,
     ),
 }
@@ -125,7 +125,7 @@ PROTOCOL_EFFECT = Experiment(
 
 
 @dataclass(frozen=True)
-class Result:
+class Output:
     """An experiment under one protocol. `name` is that of its files."""
 
     name: str
@@ -133,29 +133,33 @@ class Result:
     grid: Grid
 
 
-def results_for(lab: Lab) -> Iterator[Result]:
+def outputs(empty: Grid) -> Iterator[Output]:
     """Those that the design asks for, less any that has none of its methods."""
-    design = lab.design
+    design, trials = empty.design, empty.trials
+    wanted = []
     for name, experiment in EXPERIMENTS.items():
         if design.only and name not in design.only:
             continue
         for protocol in design.protocols if experiment.identifies else [""]:
             suffix = "-paper-protocol" if protocol == "paper" else ""
-            yield from _result(lab, name + suffix, experiment, protocol)
+            wanted.append((name + suffix, experiment, protocol))
         if name == "table3" and design.protocol == "both":
-            yield from _result(lab, "protocols", PROTOCOL_EFFECT, "paper")
+            wanted.append(("protocols", PROTOCOL_EFFECT, "paper"))
 
-
-def _result(lab: Lab, name: str, experiment: Experiment, protocol: str) -> Iterator[Result]:
-    methods = [
-        method
-        for method in experiment.methods
-        if method.split()[0] in (lab.design.methods or METHODS)
-        and not (protocol == "paper" and method in WITHOUT_NETWORK)
-    ]
-    if methods or not experiment.methods:
-        trials = range(1 if experiment.one_trial else len(lab.trials.splits))
-        sizes = lab.trials.sizes[experiment.sizes]
-        yield Result(
-            name, experiment, Grid(lab, methods, sizes, trials, protocol, experiment.ratios)
-        )
+    for name, experiment, protocol in wanted:
+        methods = [
+            method
+            for method in experiment.methods
+            if method.split()[0] in (design.methods or TITLES)
+            and not (protocol == "paper" and method in WITHOUT_NETWORK)
+        ]
+        if methods or not experiment.methods:
+            grid = replace(
+                empty,
+                methods=methods,
+                sizes=trials.sizes[experiment.sizes],
+                trial_count=1 if experiment.one_trial else len(trials.splits),
+                protocol=protocol,
+                ratios=experiment.ratios,
+            )
+            yield Output(name, experiment, grid)

@@ -1,49 +1,124 @@
-"""The cells that one table or figure is made from."""
+"""The jobs that one table or figure needs, and their results."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
 
+from ...io import SpectraSet
+from ..jobs import BATCH_SIZE, GeneratorJob, ModelJob
+from ..methods import Method
+from ..runner import Job, Runner
 from ..scores import row_percentages
-from .design import RATIO
-from .lab import Cell, Lab
-from .tasks import Task
+from .design import RATIO, Design
+from .protocols import PaperProtocolJob, ValidationJob, first_per_class
+from .tasks import Task, tasks_for
+from .trials import Trials
+
+# What a job is for: the protocol ("" for a generator), method, shots, trial and ratio.
+Purpose = tuple[str, str, int, int, int]
 
 
 @dataclass(frozen=True)
 class Grid:
-    """Every combination of its fields. With no protocol, only the generators are needed."""
+    """Every combination of `methods`, `sizes`, `ratios` and the first `trial_count` trials.
 
-    lab: Lab
-    methods: Sequence[str]
-    sizes: Sequence[int]
-    trials: range
+    Attributes:
+        registry: Every method, by the names that `methods` uses.
+        sizes: Numbers of real spectra per class, which are also called shots.
+        ratios: Numbers of synthetic spectra for each real one.
+        protocol: How networks are trained. With none, only the generators are needed.
+    """
+
+    runner: Runner
+    design: Design
+    trials: Trials
+    registry: Mapping[str, Method]
+    methods: Sequence[str] = ()
+    sizes: Sequence[int] = ()
+    trial_count: int = 0
     protocol: str = ""
     ratios: Sequence[int] = (RATIO,)
 
-    def __iter__(self) -> Iterator[Cell]:
-        for method, shots, ratio in product(self.methods, self.sizes, self.ratios):
-            yield from self.cells(method, shots, ratio)
+    @property
+    def classes(self) -> list[str]:
+        return self.runner.study.classes
 
-    def cells(self, method: str, shots: int, ratio: int = RATIO) -> list[Cell]:
-        """One for each trial."""
-        ratio = ratio if self.lab.generates(method) else RATIO
-        return [Cell(method, shots, trial, self.protocol, ratio) for trial in self.trials]
+    @property
+    def tasks(self) -> list[Task]:
+        return tasks_for(self.classes)
+
+    def jobs(self) -> Iterator[tuple[Purpose, Job]]:
+        for trial, shots, method in product(range(self.trial_count), self.sizes, self.methods):
+            generates = self.registry[method].generator is not None
+            if generates:
+                yield ("", method, shots, trial, RATIO), self.generator_job(method, shots, trial)
+            for ratio in self.ratios if self.protocol else ():
+                purpose = self.protocol, method, shots, trial, ratio if generates else 0
+                yield purpose, self.model_job(method, shots, trial, ratio)
+
+    def generator_job(self, method: str, shots: int, trial: int) -> GeneratorJob:
+        """The generator's faithful spectra."""
+        generator, split = self.registry[method].generator, self.trials.split(trial, shots)
+        assert generator
+        return GeneratorJob(generator, split.train, split.seed, RATIO * shots, faithful=True)
+
+    def model_job(self, method: str, shots: int, trial: int, ratio: int = RATIO) -> ModelJob:
+        split, settings, source = self.trials.split(trial, shots), self.design.settings, None
+        if (model := self.registry[method].model) != "network":
+            return ModelJob(model, split)
+        if self.registry[method].generator:
+            # The paper trains on a generator's plain output, and this package on more varied rows.
+            source = replace(self.generator_job(method, shots, trial), faithful=method != "fast")
+        per_class = ratio * shots if source else 0
+        network = model, split, source
+        options = {"architecture": settings.network, "synthetic_per_class": per_class}
+        if self.protocol == "paper":
+            epoch = math.ceil(self.count(shots + per_class) / BATCH_SIZE)
+            steps = self.design.max_epochs * epoch
+            return PaperProtocolJob(
+                *network, **options, steps=steps, epoch=epoch, validation=split.test
+            )
+        steps, validation = (
+            settings.steps_for(len(split.train)),
+            self.trials.validation(trial, shots),
+        )
+        return ValidationJob(*network, **options, steps=steps, validation=validation)
+
+    def count(self, shots: int) -> int:
+        return shots * len(self.classes)
+
+    def amounts(self, shots: int, ratio: int = RATIO) -> str:
+        return f"{self.count(shots)} + {ratio * self.count(shots)}"
+
+    def real(self, shots: int, trial: int = 0) -> SpectraSet:
+        return self.runner.study[self.trials.split(trial, shots).train]
+
+    def synthetic(
+        self, method: str, shots: int, trial: int = 0, per_class: int | None = None
+    ) -> SpectraSet:
+        spectra = self.runner.spectra(self.generator_job(method, shots, trial))
+        return first_per_class(spectra, per_class or RATIO * shots)
+
+    def targets(self, trial: int) -> np.ndarray:
+        """The true class of each test spectrum."""
+        return self.runner.study.targets[self.trials.splits[trial].test]
+
+    def results(self, name: str, method: str, shots: int, ratio: int = RATIO) -> list[np.ndarray]:
+        """That part of the model's result, in each trial."""
+        jobs = (self.model_job(method, shots, trial, ratio) for trial in range(self.trial_count))
+        return [self.runner[job][name] for job in jobs]
 
     def accuracy(self, task: Task, method: str, shots: int, ratio: int = RATIO) -> np.ndarray:
         """In percent, for each trial."""
-        cells = self.cells(method, shots, ratio)
-        return np.array([task.accuracy(*self._answers(cell)) for cell in cells])
+        results = enumerate(self.results("probabilities", method, shots, ratio))
+        return np.array([task.accuracy(self.targets(trial), own) for trial, own in results])
 
     def confusion(self, task: Task, method: str, shots: int) -> np.ndarray:
-        """The percentage of each true class (row) given each answer. NaN for an untested class."""
-        counts = np.sum([task.counts(*self._answers(c)) for c in self.cells(method, shots)], axis=0)
-        return row_percentages(counts)
-
-    def amounts(self, shots: int, ratio: int = RATIO) -> str:
-        return f"{self.lab.count(shots)} + {ratio * self.lab.count(shots)}"
-
-    def _answers(self, cell: Cell) -> tuple[np.ndarray, np.ndarray]:
-        return self.lab.targets(cell.trial), self.lab[cell]["chances"]
+        """The percentage of each true class (row) given each name. NaN for an untested class."""
+        results = enumerate(self.results("probabilities", method, shots))
+        return row_percentages(
+            np.sum([task.counts(self.targets(t), p) for t, p in results], axis=0)
+        )

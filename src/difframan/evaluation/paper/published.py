@@ -3,7 +3,7 @@
 Accuracies are in percent. Each key begins with the method and the number of real spectra.
 """
 
-from .generators import CODE_LENGTHS, CODEBOOK_SIZES, variant
+from .methods import CODE_LENGTHS, CODEBOOK_SIZES, variant
 from .tasks import ALL, MRSA, TREATMENTS
 
 AVERAGE, WALL_SECONDS, MEGABYTES = "Average", "Training, wall s", "Weights, MB"

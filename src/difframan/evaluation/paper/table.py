@@ -1,79 +1,64 @@
 """A table of results over trials, as Markdown and as CSV."""
 
-import csv
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
-from ...io.escaping import escape
+from ...io import write_table
 from ...saving.cards import markdown_text
-
-
-@dataclass(frozen=True)
-class Entry:
-    """The value in each trial that had one, and the paper's."""
-
-    values: np.ndarray
-    paper: float | None
-
-    @property
-    def mean(self) -> float:
-        return float(np.nanmean(self.values)) if np.isfinite(self.values).any() else np.nan
-
-    @property
-    def deviation(self) -> float:
-        return (
-            float(np.nanstd(self.values, ddof=1)) if np.isfinite(self.values).sum() > 1 else np.nan
-        )
-
-    def text(self, digits: int) -> str:
-        known = [number for number in (self.mean, self.deviation) if np.isfinite(number)]
-        ours = " ± ".join(f"{number:z.{digits}f}" for number in known) or "–"
-        return ours if self.paper is None else f"{ours} (paper: {self.paper:g})"
 
 
 @dataclass
 class Table:
     """
     Attributes:
-        stub: The headings of the columns that name a row.
+        headings: Those of the columns that name a row.
         note: How to read it.
+        entries: A record for each number, with its mean, its spread and its value in each trial.
     """
 
-    stub: Sequence[str]
+    headings: Sequence[str]
     note: str = ""
     digits: int = 1
-    rows: dict[tuple[str, ...], dict[str, Entry]] = field(default_factory=dict)
+    entries: list[dict[str, Any]] = field(default_factory=list)
 
     def add(
-        self, row: tuple[str, ...], column: str, values: ArrayLike, paper: float | None = None
+        self, row: Sequence[str], column: str, values: ArrayLike, paper: float | None = None
     ) -> None:
-        self.rows.setdefault(row, {})[column] = Entry(np.array(values, float, ndmin=1), paper)
+        """`values` has one for each trial, and `paper` is the published one."""
+        trials = pd.Series(np.array(values, float, ndmin=1))
+        self.entries.append(
+            dict(zip(self.headings, row, strict=True))
+            | {"measure": column, "mean": trials.mean(), "sd": trials.std(), "paper": paper}
+            | {f"trial_{trial}": value for trial, value in enumerate(trials, 1)}
+        )
 
     def markdown(self) -> str:
-        columns = list(dict.fromkeys(column for row in self.rows.values() for column in row))
+        rows: dict[tuple[str, ...], dict[str, str]] = {}
+        for entry in self.entries:
+            names = tuple(entry[heading] for heading in self.headings)
+            rows.setdefault(names, {})[entry["measure"]] = self._text(entry)
+        columns = list(dict.fromkeys(entry["measure"] for entry in self.entries))
         lines = [
-            [markdown_text(heading) for heading in (*self.stub, *columns)],
-            ["---"] * len(self.stub) + ["---:"] * len(columns),
+            [markdown_text(heading) for heading in (*self.headings, *columns)],
+            ["---"] * len(self.headings) + ["---:"] * len(columns),
+            *(
+                [*map(markdown_text, n), *(own.get(c, "") for c in columns)]
+                for n, own in rows.items()
+            ),
         ]
-        for names, entries in self.rows.items():
-            numbers = [entries[c].text(self.digits) if c in entries else "" for c in columns]
-            lines.append([*map(markdown_text, names), *numbers])
         return "".join(f"| {' | '.join(line)} |\n" for line in lines) + f"\n{self.note}\n"
 
     def write_csv(self, path: Path, **context: str) -> None:
-        """A line for each entry, which begins with `context` and ends with each trial's value."""
-        entries = [([*row, c], own[c]) for row, own in self.rows.items() for c in own]
-        most = max(len(entry.values) for _, entry in entries)
-        trials = [f"trial_{trial + 1}" for trial in range(most)]
-        with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
-            writer = csv.writer(file)
-            writer.writerow([*context, *self.stub, "measure", "mean", "sd", "paper", *trials])
-            for names, entry in entries:
-                numbers = np.array([entry.mean, entry.deviation, entry.paper, *entry.values], float)
-                texts = [f"{number:.6g}" if np.isfinite(number) else "" for number in numbers]
-                padding = [""] * (most - len(entry.values))
-                writer.writerow([*map(escape, [*context.values(), *names]), *texts, *padding])
+        """A line for each entry, which begins with `context`."""
+        write_table(pd.DataFrame([context | entry for entry in self.entries]).round(6), path)
+
+    def _text(self, entry: dict[str, Any]) -> str:
+        known = [number for number in (entry["mean"], entry["sd"]) if np.isfinite(number)]
+        ours = " ± ".join(f"{number:z.{self.digits}f}" for number in known) or "–"
+        return ours if entry["paper"] is None else f"{ours} (paper: {entry['paper']:g})"

@@ -5,12 +5,11 @@ from itertools import product
 
 import numpy as np
 
-from ...spectra import SpectraSet
-from .design import RATIO
-from .generators import CODE_LENGTHS, CODEBOOK_SIZES, TIMESTEPS, variant
+from ...io import SpectraSet
+from .design import RATIO, title
 from .grid import Grid
-from .lab import WITHOUT_NETWORK, title
-from .metrics import likeness
+from .methods import CODE_LENGTHS, CODEBOOK_SIZES, TIMESTEPS, variant
+from .metrics import quality_scores
 from .published import AVERAGE, MEGABYTES, PUBLISHED, WALL_SECONDS
 from .table import Table
 from .tasks import is_bacteria_id
@@ -21,14 +20,14 @@ _ACCURACY = "Accuracy in percent, as the mean ± the standard deviation over tri
 
 def quality(grid: Grid) -> Table:
     """Table 2."""
-    lab, (shots,) = grid.lab, grid.sizes
+    (shots,), trials = grid.sizes, range(grid.trial_count)
     # The distances shrink as a set grows, so every row must have as many spectra.
-    spare = min(len(lab.trials.unseen(trial, shots, RATIO * shots)) for trial in grid.trials)
-    per_class = spare // len(lab.study.classes)
-    real = [lab.study[lab.trials.train(trial, shots)] for trial in grid.trials]
+    spare = min(len(grid.trials.unseen(trial, shots, RATIO * shots)) for trial in trials)
+    per_class = spare // len(grid.classes)
+    real = [grid.real(shots, trial) for trial in trials]
     table = Table(
         ["Spectra"],
-        f"{spare} spectra of each kind against the {lab.count(shots)} training spectra, class by "
+        f"{spare} spectra of each kind against the {grid.count(shots)} training spectra, class by "
         "class, as the mean ± the standard deviation over trials. The aim is the row of unseen "
         "real spectra, and not the best number: copies of the training set are at distance 0. "
         "No protocol affects this table.",
@@ -38,26 +37,30 @@ def quality(grid: Grid) -> Table:
         table.note += " The paper does not define its four measures, so compare only the order."
 
     def add(row: str, method: str, sets: list[SpectraSet]) -> None:
-        scores = [likeness(*pair) for pair in zip(real, sets, strict=True)]
+        scores = [quality_scores(*pair) for pair in zip(real, sets, strict=True)]
         for name in scores[0]:
             table.add(
                 (row,), name, [s[name] for s in scores], _published(grid, method, shots, name)
             )
 
-    add("Unseen real", "", [lab.study[lab.trials.unseen(t, shots, per_class)] for t in grid.trials])
+    add(
+        "Unseen real",
+        "",
+        [grid.runner.study[grid.trials.unseen(t, shots, per_class)] for t in trials],
+    )
     add("The training set itself", "", real)
     for method in grid.methods:
-        add(title(method), method, [lab.synthetic(c, per_class) for c in grid.cells(method, shots)])
+        add(title(method), method, [grid.synthetic(method, shots, t, per_class) for t in trials])
     return table
 
 
 def accuracy(grid: Grid) -> Table:
     """Table 3."""
-    lab, tasks = grid.lab, grid.lab.tasks
+    tasks = grid.tasks
     table = Table([_AMOUNTS, "Method"], _ACCURACY)
     if "real" in grid.methods:
         table.note += f" The gain is on {tasks[0].title}, in points over real only, trial by trial."
-    if set(grid.methods) & set(WITHOUT_NETWORK):
+    if any(grid.registry[method].model != "network" for method in grid.methods):
         table.note += " Logistic regression and the classifier use no synthetic spectra."
     for shots in grid.sizes:
         for method in grid.methods:
@@ -70,7 +73,7 @@ def accuracy(grid: Grid) -> Table:
             if "real" in grid.methods and method != "real":
                 table.add(row, "Gain", _gain(grid, method, shots))
         for task in tasks:
-            guesses = [task.commonest(lab.targets(trial)) for trial in grid.trials]
+            guesses = [task.commonest(grid.targets(trial)) for trial in range(grid.trial_count)]
             table.add((grid.amounts(shots), "Always the commonest answer"), task.title, guesses)
     return table
 
@@ -78,7 +81,7 @@ def accuracy(grid: Grid) -> Table:
 def protocol_effect(grid: Grid) -> Table:
     """How much of each gain in Table 3 is the protocol's. Both use the same spectra and seeds."""
     paper, fair = (replace(grid, protocol=protocol) for protocol in ("paper", "validation"))
-    task = grid.lab.tasks[0]
+    task = grid.tasks[0]
     table = Table(
         [_AMOUNTS, "Method"],
         f"Points of accuracy on {task.title}, as the mean ± the standard deviation of the "
@@ -87,8 +90,7 @@ def protocol_effect(grid: Grid) -> Table:
     for shots, method in product(grid.sizes, grid.methods):
         row = grid.amounts(shots), title(method)
         for name, own in (("paper", paper), ("validation", fair)):
-            steps = [grid.lab[cell]["steps"] for cell in own.cells(method, shots)]
-            table.add(row, f"Steps, {name} protocol", steps)
+            table.add(row, f"Steps, {name} protocol", own.results("steps", method, shots))
         lead = paper.accuracy(task, method, shots) - fair.accuracy(task, method, shots)
         table.add(row, "Accuracy, paper − validation", lead)
         if "real" in grid.methods and method != "real":
@@ -128,7 +130,8 @@ def cost(grid: Grid) -> Table:
         table.note += " The paper's times are from an NVIDIA 4090."
     for method in grid.methods:
         row = grid.amounts(shots), title(method)
-        results = [grid.lab[cell.source] for cell in grid.cells(method, shots)]
+        jobs = [grid.generator_job(method, shots, trial) for trial in range(grid.trial_count)]
+        results = [grid.runner[job] for job in jobs]
         for column, name, unit in (
             ("Training, CPU s", "training_cpu_seconds", 1),
             (WALL_SECONDS, "training_wall_seconds", 1),
@@ -145,7 +148,7 @@ def by_amount(grid: Grid) -> Table:
     """The bars of Figure 8."""
     table = Table(["Method"], _ACCURACY)
     for method, shots, ratio in product(grid.methods, grid.sizes, grid.ratios):
-        scores = grid.accuracy(grid.lab.tasks[0], method, shots, ratio)
+        scores = grid.accuracy(grid.tasks[0], method, shots, ratio)
         table.add((title(method),), grid.amounts(shots, ratio), scores)
     return table
 
@@ -153,25 +156,25 @@ def by_amount(grid: Grid) -> Table:
 def confusions(grid: Grid) -> Table:
     """The matrices of Figures 7 and 9, in percent of each true class, over all trials."""
     table = Table(["Task", "Method", "True class"])
-    for task, method in product(grid.lab.tasks, grid.methods):
+    for task, method in product(grid.tasks, grid.methods):
         for (truth, answer), share in np.ndenumerate(grid.confusion(task, method, grid.sizes[0])):
             table.add((task.title, title(method), task.names[truth]), task.names[answer], share)
     return table
 
 
 def _gain(grid: Grid, method: str, shots: int) -> np.ndarray:
-    task = grid.lab.tasks[0]
+    task = grid.tasks[0]
     return grid.accuracy(task, method, shots) - grid.accuracy(task, "real", shots)
 
 
 def _add_accuracy(
     table: Table, row: tuple[str, ...], column: str, grid: Grid, method: str, shots: int
 ) -> None:
-    task = grid.lab.tasks[0]
+    task = grid.tasks[0]
     paper = _published(grid, method, shots, task.title)
     table.add(row, column, grid.accuracy(task, method, shots), paper)
 
 
 def _published(grid: Grid, method: str, shots: int, measure: str) -> float | None:
-    known = PUBLISHED if is_bacteria_id(grid.lab.study.classes) else {}
-    return known.get((method, grid.lab.count(shots), measure))
+    known = PUBLISHED if is_bacteria_id(grid.classes) else {}
+    return known.get((method, grid.count(shots), measure))

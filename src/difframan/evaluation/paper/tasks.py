@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...io.bacteria_id import ISOLATES, TASKS
+from ...io.public.bacteria_id import ISOLATES, TASKS
 
 ALL, TREATMENTS, MRSA = "30 isolates", "8 treatments", "MSSA/MRSA"
 # The simulator's families follow Bacteria-ID's, number for number.

@@ -7,16 +7,15 @@ import numpy as np
 
 from ...errors import DiffRamanError
 from ...labels import class_members
-from ...training.data import MIN_PER_CLASS
-from ..splits import Split, make_splits
-from ..study import Study
+from ..splits import Split, first_of_each_class, make_splits, shuffled_split
+from ..study import MIN_PER_CLASS, Study
 from .design import PAPER_SIZES, Design
 
 TRAINING_SHARE = 0.6  # as the paper splits the Bacterial Strains set
 
 
 class Trials:
-    """Each trial has a test set and a shuffled pool, from whose start the real spectra come.
+    """Each trial has a test set, and a shuffled pool whose first spectra are trained on.
 
     Attributes:
         sizes: The numbers of real spectra per class, ascending.
@@ -32,54 +31,56 @@ class Trials:
             self.held_out = "a random 40% of each class"
             splits = [_at_random(study, design.seed, trial) for trial in range(design.trial_count)]
         else:
-            self.held_out = "a separate set" if study.reserved.any() else "whole replicates"
-            splits = make_splits(study, design.settings())[: design.trial_count]
-        most = design.test_per_class or (2 if design.quick else None)
-        self.splits = [self._with_fewer_tests(split, most) for split in splits]
+            self.held_out = "a separate set" if study.in_test_set.any() else "whole replicates"
+            splits = make_splits(study, design.settings)[: design.trial_count]
+        limit = design.test_per_class or (2 if design.quick else None)
+        self.splits = [self._with_fewer_tests(split, limit) for split in splits]
         self.sizes, self.notes = self._sizes(design)
 
-    def train(self, trial: int, shots: int) -> np.ndarray:
-        return self.splits[trial].with_shots(self.study.targets, shots).train
+    def split(self, trial: int, shots: int) -> Split:
+        return self.splits[trial].with_shots(self.study.targets, shots)
 
     def unseen(self, trial: int, shots: int, count: int) -> np.ndarray:
         """The next `count` spectra of each class in the pool, or as many as every class has."""
-        rows = self.train(trial, min(shots + count, self._available(self.splits[trial]).min()))
-        return np.setdiff1d(rows, self.train(trial, shots))
+        more = min(shots + count, self._available(self.splits[trial]).min())
+        return np.setdiff1d(self.split(trial, more).train, self.split(trial, shots).train)
 
     def validation(self, trial: int, shots: int) -> np.ndarray:
-        """Kept apart from the generators too, which would otherwise pass its spectra on."""
+        """Spectra that neither the network nor the generator is trained on."""
         return self.unseen(trial, shots, math.ceil(shots / 2))
 
     def _available(self, split: Split) -> np.ndarray:
         return np.bincount(self.study.targets[split.train], minlength=len(self.study.classes))
 
-    def _with_fewer_tests(self, split: Split, most: int | None) -> Split:
-        shuffled = replace(split, train=np.random.default_rng(split.seed).permutation(split.test))
-        return replace(split, test=np.sort(shuffled.with_shots(self.study.targets, most).train))
+    def _with_fewer_tests(self, split: Split, limit: int | None) -> Split:
+        shuffled = np.random.default_rng(split.seed).permutation(split.test)
+        return replace(
+            split, test=np.sort(first_of_each_class(shuffled, self.study.targets, limit))
+        )
 
     def _sizes(self, design: Design) -> tuple[list[int], list[str]]:
         classes = self.study.classes
         available = np.min([self._available(split) for split in self.splits], axis=0)
-        least = int(available.min())
-        lack = f"{classes[available.argmin()]!r} has only {least} outside a trial's test set"
-        if least <= MIN_PER_CLASS:
+        fewest = int(available.min())
+        shortage = f"{classes[available.argmin()]!r} has only {fewest} outside a trial's test set"
+        if fewest <= MIN_PER_CLASS:
             raise DiffRamanError(
                 f"Each class needs {MIN_PER_CLASS + 1} spectra to train and validate on, but "
-                f"{lack}. Leave that class out, or split at random (--random-split)."
+                f"{shortage}. Leave that class out, or split at random (--random-split)."
             )
         if design.real:
             sizes = sorted({count // len(classes) for count in design.real})
-            if sizes[0] < MIN_PER_CLASS or sizes[-1] >= least:
+            if sizes[0] < MIN_PER_CLASS or sizes[-1] >= fewest:
                 raise DiffRamanError(
                     f"The number of real spectra must be from {MIN_PER_CLASS * len(classes)} to "
-                    f"{(least - 1) * len(classes)}: there are {len(classes)} classes, {lack}, and "
-                    "validation needs one."
+                    f"{(fewest - 1) * len(classes)}: there are {len(classes)} classes, "
+                    f"{shortage}, and validation needs one."
                 )
             return sizes, []
         wanted = [2, 3] if design.quick else [count // len(classes) for count in PAPER_SIZES]
-        sizes = np.unique(np.clip(wanted, MIN_PER_CLASS, 2 * least // 3)).tolist()
+        sizes = np.unique(np.clip(wanted, MIN_PER_CLASS, 2 * fewest // 3)).tolist()
         totals = " and ".join(str(size * len(classes)) for size in sizes)
-        note = f"Training on {totals} real spectra in place of the paper's 300 and 600: {lack}."
+        note = f"Training on {totals} real spectra in place of the paper's 300 and 600: {shortage}."
         return sizes, [note] if sizes[-1] < wanted[-1] and not design.quick else []
 
 
@@ -88,4 +89,4 @@ def _at_random(study: Study, seed: int, trial: int) -> Split:
     members = [rng.permutation(rows) for rows in class_members(study.targets)]
     parts = [np.split(rows, [round(TRAINING_SHARE * len(rows))]) for rows in members]
     train, test = (np.concatenate(side) for side in zip(*parts, strict=True))
-    return Split(rng.permutation(train), test, trial, int(rng.integers(2**31)))
+    return shuffled_split(train, test, trial, rng)

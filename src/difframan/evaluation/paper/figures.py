@@ -3,31 +3,29 @@
 import math
 
 import numpy as np
+import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ...io import SpectraSet
 from ...labels import class_ids
 from ...models.figures import WHITE, PaperCodec
 from ...plots import SHIFT, spaced
-from ...spectra import SpectraSet
-from ..copying import without_laser_line
-from ..drawing import GREY, REAL, SYNTHETIC, WIDTH, short
-from ..score_plots import confusion_side, draw_confusion
-from .design import METHODS, RATIO
+from ..drawing import GREY, REAL, SYNTHETIC, WIDTH, confusion_side, draw_confusion, short
+from ..realism import without_laser_line
+from .design import TITLES, title
 from .grid import Grid
-from .lab import Cell, title
-from .table import Entry
 from .tasks import is_bacteria_id
 
 _PAPERS_CLASSES = ["E. faecalis 2", "MSSA 3", "S. lugdunensis", "Group C Strep."]
-_COLOURS = dict(zip(METHODS, [GREY, *colormaps["tab10"](range(7)), "#222"], strict=True))
-_MOST_DOTS, _MOST_NAMED = 30, 12
+_COLOURS = dict(zip(TITLES, [GREY, *colormaps["tab10"](range(7)), "#222"], strict=True))
+_MAX_DOTS, _MAX_NAMED = 30, 12
 
 
 def transformation(grid: Grid) -> Figure:
     """Figure 2."""
-    real, classes = grid.lab.real(Cell("real", grid.sizes[0], 0)), _shown_classes(grid)
+    real, classes = grid.real(grid.sizes[0]), _shown_classes(grid)
     figure = Figure((WIDTH, 0.9 + 1.6 * len(classes)))
     panels = figure.subplots(len(classes), 2, width_ratios=(5, 1), squeeze=False)
     for (left, right), name in zip(panels, classes, strict=True):
@@ -75,7 +73,7 @@ def ranges(grid: Grid) -> Figure:
 
 def task_confusions(grid: Grid) -> Figure:
     """Figure 7."""
-    tasks, (shots,) = grid.lab.tasks, grid.sizes
+    tasks, (shots,) = grid.tasks, grid.sizes
     sides = [confusion_side(task.names) for task in tasks]
     figure = Figure((sides[0] * len(grid.methods) + 3, 0.5 + sum(sides)))
     widths = [sides[0]] * len(grid.methods) + [3]
@@ -99,7 +97,7 @@ def by_amount(grid: Grid) -> Figure:
     amounts = [(shots, ratio) for shots in grid.sizes for ratio in grid.ratios]
     for group, amount in enumerate(amounts):
         for place, method in enumerate(grid.methods):
-            scores = grid.accuracy(grid.lab.tasks[0], method, *amount)
+            scores = grid.accuracy(grid.tasks[0], method, *amount)
             _draw_bar(axes, group - 0.4 + (place + 0.5) * width, width, scores, method)
     axes.set_xticks(range(len(amounts)), [grid.amounts(*amount) for amount in amounts])
     axes.set_xlabel("Real + synthetic spectra")
@@ -111,7 +109,7 @@ def by_amount(grid: Grid) -> Figure:
 
 def method_confusions(grid: Grid) -> Figure:
     """Figure 9."""
-    task = grid.lab.tasks[0]
+    task = grid.tasks[0]
     figure, panels = _panel_for_each_method(grid, confusion_side(task.names))
     for axes, method in zip(panels, grid.methods, strict=True):
         draw_confusion(axes, grid.confusion(task, method, grid.sizes[0]), task.names)
@@ -120,37 +118,36 @@ def method_confusions(grid: Grid) -> Figure:
 
 def feature_maps(grid: Grid) -> Figure:
     """Figure 10."""
-    lab, (shots,), classes = grid.lab, grid.sizes, grid.lab.study.classes
+    (shots,), classes = grid.sizes, grid.classes
     figure, panels = _panel_for_each_method(grid, 3.6)
     palette = colormaps["tab10"](range(10))
     if len(classes) > len(palette):
         palette = colormaps["turbo"](np.linspace(0, 1, len(classes)))
-    tested = lab.targets(0)
+    tested = grid.targets(0)
     for axes, method in zip(panels, grid.methods, strict=True):
-        (cell,) = grid.cells(method, shots)
-        test, made = np.split(lab[cell]["map"], [len(tested)])
-        asked = class_ids(lab.synthetic(cell, RATIO * shots).labels, classes)
+        test, synthetic = np.split(grid.results("map", method, shots)[0], [len(tested)])
+        asked = class_ids(grid.synthetic(method, shots).labels, classes)
         for index, (name, colour) in enumerate(zip(classes, palette, strict=False)):
-            dots, triangles = test[tested == index][:_MOST_DOTS], made[asked == index][:_MOST_DOTS]
+            dots = test[tested == index][:_MAX_DOTS]
+            triangles = synthetic[asked == index][:_MAX_DOTS]
             axes.plot(
                 *dots.T, "o", ms=4, color=colour, alpha=0.6, mew=0, label=f" {short(name, 20)}"
             )
             axes.plot(*triangles.T, "^", ms=5, color=colour, mec="#222", mew=0.4)
         axes.set(xticks=[], yticks=[], xlabel="Component 1", ylabel="Component 2")
-    if len(classes) <= _MOST_NAMED:
+    if len(classes) <= _MAX_NAMED:
         figure.legend(*axes.get_legend_handles_labels(), loc="outside right center", markerscale=2)
     return figure
 
 
 def _shown_classes(grid: Grid) -> list[str]:
-    classes = grid.lab.study.classes
+    classes = grid.classes
     return _PAPERS_CLASSES if is_bacteria_id(classes) else spaced(classes, 4)
 
 
 def _sources(grid: Grid) -> dict[str, SpectraSet]:
-    cells = list(grid)
-    made = {title(cell.method): grid.lab.synthetic(cell, RATIO * cell.shots) for cell in cells}
-    return {"Real": grid.lab.real(cells[0])} | made
+    (shots,) = grid.sizes
+    return {"Real": grid.real(shots)} | {title(m): grid.synthetic(m, shots) for m in grid.methods}
 
 
 def _draw_figure(axes: Axes, spectra: np.ndarray) -> None:
@@ -163,7 +160,7 @@ def _draw_figure(axes: Axes, spectra: np.ndarray) -> None:
 
 def _draw_bar(axes: Axes, place: float, width: float, scores: np.ndarray, method: str) -> None:
     """The mean, with a dot for each trial."""
-    mean = Entry(scores, None).mean
+    mean = pd.Series(scores).mean()
     axes.bar(place, mean, 0.92 * width, color=_COLOURS[method], alpha=0.8, label=title(method))
     axes.plot([place] * len(scores), scores, ".", color="#222", markersize=4, clip_on=False)
     axes.set(ylim=(0, 100), ylabel="Accuracy (%)")

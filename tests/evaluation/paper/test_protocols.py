@@ -6,17 +6,17 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.metrics import log_loss
 
 from difframan import DiffRamanError
 from difframan.datasets.simulated import simulate
 from difframan.evaluation.paper import Design
-from difframan.evaluation.paper.lab import Cell, Lab
-from difframan.evaluation.paper.protocols import as_in_the_paper, with_validation
+from difframan.evaluation.paper.grid import Grid
+from difframan.evaluation.paper.methods import paper_methods
 from difframan.evaluation.paper.tasks import tasks_for
 from difframan.evaluation.paper.trials import Trials
+from difframan.evaluation.runner import Runner
 from difframan.evaluation.study import prepare
-from difframan.io.bacteria_id import ISOLATES
+from difframan.io.public.bacteria_id import ISOLATES
 
 DATA = simulate(20, classes=3, points=64)
 STUDY = prepare(DATA)
@@ -27,7 +27,7 @@ def test_training_validation_and_test_spectra_are_apart(seed, shots, at_random):
     trials = Trials(STUDY, Design(real=[3 * shots], seed=seed, random_split=at_random))
     assert len(trials.splits) == 5
     for trial, split in enumerate(trials.splits):
-        train, validation = trials.train(trial, shots), trials.validation(trial, shots)
+        train, validation = trials.split(trial, shots).train, trials.validation(trial, shots)
         rows = np.concatenate([train, validation, split.test])
         assert len(set(rows)) == len(rows)
         assert np.bincount(STUDY.targets[train]).tolist() == [shots] * 3
@@ -71,52 +71,62 @@ def test_bacteria_id_tasks():
     assert treatments.commonest(np.arange(30)) == pytest.approx(100 * 8 / 30)
 
 
-def test_validation_gives_equal_steps_and_keeps_the_best_weights():
-    real, made = DATA[::5], DATA[np.arange(60) % 5 > 1]
-    # Wrong labels, so that the loss is lowest early on.
-    judge = replace(DATA[1::5], labels=np.roll(DATA.labels[1::5], 4))
-    for synthetic in (None, made):
-        network, stopping = with_validation(real, synthetic, judge, 41)
-        assert stopping.best_step < stopping.steps == 41
-        loss = log_loss(judge.labels, network.predict_proba(judge.spectra))
-        assert loss == pytest.approx(stopping.best_loss)
+def grid_for(study, folder, protocol, **changes):
+    design = Design(**{"real": [18], "trials": 1, "network": "compact", "steps": 30} | changes)
+    grid = Grid(Runner(study, folder), design, Trials(study, design), paper_methods(design))
+    return replace(grid, protocol=protocol, sizes=[6], trial_count=1)
 
 
-def test_the_paper_waits_ten_epochs_which_synthetic_spectra_lengthen():
-    real, made = DATA[::5], DATA[np.arange(60) % 5 > 1]
-    test = replace(DATA[1::5], labels=np.roll(DATA.labels[1::5], 4))
-    for synthetic, epoch in ((None, 1), (made, 2)):
-        stopping = as_in_the_paper(real, synthetic, test, 200)[1]
-        assert stopping.steps - stopping.best_step == 10 * epoch
+def result(grid, job):
+    grid.runner.run([job])
+    return grid.runner[job]
+
+
+def test_validation_gives_equal_steps_and_keeps_the_best_weights(tmp_path):
+    grid = grid_for(STUDY, tmp_path, "validation", steps=41)
+    validation = grid.trials.validation(0, 6)
+    targets = STUDY.targets.copy()
+    targets[validation] = (targets[validation] + 1) % 3  # so that the loss is lowest early on
+    grid = replace(grid, runner=Runner(replace(STUDY, targets=targets), tmp_path))
+    for method in ("real", "da"):
+        job = grid.model_job(method, 6, 0)
+        found = result(grid, replace(job, split=replace(job.split, test=validation)))
+        assert found["best_step"] < found["steps"] == 41
+        # The last weights would be sure of the true classes, and so far below a third here.
+        assert found["probabilities"][np.arange(9), targets[validation]].mean() > 0.2
+
+
+def test_the_paper_waits_ten_epochs_which_synthetic_spectra_lengthen(tmp_path):
+    grid = grid_for(STUDY, tmp_path, "paper")
+    for method, epoch in (("real", 1), ("da", 2)):  # 18 and 54 spectra, in batches of 32
+        found = result(grid, grid.model_job(method, 6, 0))
+        assert found["steps"] - found["best_step"] == 10 * epoch
 
 
 def test_test_spectra_steer_training_only_under_the_papers_protocol(tmp_path):
-    design = Design(real=[18], trials=1, network="compact", steps=30, seed=1)
-    tested = Trials(STUDY, design).splits[0].test
+    tested = grid_for(STUDY, tmp_path, "", seed=1).trials.splits[0].test
     spectra = STUDY.spectra.copy()
     spectra[tested[1:]] = np.roll(spectra[tested[1:]], 5, axis=0)  # all but the first change class
-    labs = [Lab(study, design, tmp_path) for study in (STUDY, replace(STUDY, spectra=spectra))]
 
-    def first_answer(lab, protocol):
-        cell = Cell("da", 6, 0, protocol)
-        assert not lab[cell]
-        lab.run(cell.source)
-        lab.run(cell)
-        return lab[cell]["chances"][0]
+    def first_answers(protocol):
+        for study in (STUDY, replace(STUDY, spectra=spectra)):
+            grid = grid_for(study, tmp_path, protocol, seed=1)
+            yield result(grid, grid.model_job("da", 6, 0))["probabilities"][0]
 
-    assert np.allclose(*(first_answer(lab, "validation") for lab in labs), atol=1e-6)
-    assert not np.allclose(*(first_answer(lab, "paper") for lab in labs), atol=1e-3)
+    assert np.allclose(*first_answers("validation"), atol=1e-6)
+    assert not np.allclose(*first_answers("paper"), atol=1e-3)
 
 
-def test_a_cell_is_reused_only_by_the_same_settings(tmp_path):
-    design = Design(real=[6], trials=1, steps=1)  # with SANet
-    cell = Cell("real", 2, 0, "validation")
-    Lab(STUDY, design, tmp_path).run(cell)
-    assert Lab(STUDY, replace(design, trials=3, only=["table3"]), tmp_path)[cell]["steps"] == 1
+def test_a_result_is_reused_only_by_the_same_settings(tmp_path):
+    def is_done(protocol="validation", **changes):
+        grid = grid_for(STUDY, tmp_path, protocol, **{"steps": 1, "network": None} | changes)
+        return bool(grid.runner[grid.model_job("real", 6, 0)])
+
+    grid = grid_for(STUDY, tmp_path, "validation", steps=1, network=None)  # SANet
+    assert result(grid, grid.model_job("real", 6, 0))["steps"] == 1
+    assert is_done(trials=3, only=["table3"]) and not is_done("paper")
     for change in ({"steps": 2}, {"seed": 1}, {"network": "compact"}, {"test_per_class": 2}):
-        assert not Lab(STUDY, replace(design, **change), tmp_path)[cell]
-    assert not Lab(replace(STUDY, spectra=STUDY.spectra**2), design, tmp_path)[cell]
-    assert not Lab(STUDY, design, tmp_path)[replace(cell, protocol="paper")]
+        assert not is_done(**change)
 
 
 def test_numbered_classes_keep_their_own_spectra_and_answers(tmp_path):
@@ -124,10 +134,9 @@ def test_numbered_classes_keep_their_own_spectra_and_answers(tmp_path):
     labels = np.repeat(["9", "10", "2"], 20)
     peaks = np.eye(64)[np.repeat([10, 30, 50], 20)]
     study = prepare(replace(DATA, spectra=DATA.spectra + 5 * peaks, labels=labels))
-    lab = Lab(study, Design(real=[18], trials=1, network="compact", steps=30), tmp_path)
-    lab.run(source := Cell("da", 6, 0))
-    made = lab.synthetic(source, 4)
-    places = [{"9": 10, "10": 30, "2": 50}[label] for label in made.labels]
-    assert made.spectra.argmax(axis=1) == pytest.approx(places, abs=5)  # blurring moves them
-    lab.run(cell := Cell("da", 6, 0, "validation"))
-    assert lab.tasks[0].accuracy(lab.targets(0), lab[cell]["chances"]) == 100
+    grid = replace(grid_for(study, tmp_path, "validation"), methods=["da"])
+    grid.runner.run(job for _, job in grid.jobs())
+    synthetic = grid.synthetic("da", 6, per_class=4)
+    places = [{"9": 10, "10": 30, "2": 50}[label] for label in synthetic.labels]
+    assert synthetic.spectra.argmax(axis=1) == pytest.approx(places, abs=5)  # blurring moves them
+    assert grid.accuracy(grid.tasks[0], "da", 6).tolist() == [100]

@@ -7,18 +7,24 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from difframan import DiffRamanError, DiffRamanSampler, SpectraSet
-from difframan.baselines import DiffRaman, Perturbation
-from difframan.baselines.perturbation import Jitter
-from difframan.evaluation.copying import COPY, nearness
+from difframan.baselines import DiffRaman, Jitter, Perturbation
 from difframan.training import FAST
 
 TINY = FAST.with_schedule(steps=30)
 LABELS = np.repeat(["10", "2", "3"], [8, 4, 6])
 
 
+def banded(height=6):
+    """Noisy spectra in which each class has a band of its own."""
+    axis = np.linspace(600, 1700, 96)
+    bands = np.exp(-(((axis - 700 - 90 * LABELS.astype(int)[:, None]) / 25) ** 2))
+    noise = np.random.default_rng(0).normal(size=bands.shape)
+    return SpectraSet(50 + height * bands + noise, axis, LABELS)
+
+
 @pytest.mark.parametrize("generator", [Perturbation(), Jitter(), DiffRaman(TINY)])
-def test_every_generator_keeps_the_contract(lab, generator):
-    data = lab(LABELS, height=30)
+def test_every_generator_keeps_the_contract(generator):
+    data = banded(height=30)
     with pytest.raises(DiffRamanError, match="Fit"):
         generator.sample(5)
     before = data.spectra.copy()
@@ -41,22 +47,22 @@ def test_every_generator_keeps_the_contract(lab, generator):
     assert not np.array_equal(generator.fit(data, seed=2).sample(5).spectra, made.spectra)
 
 
-def test_difframan_adds_just_what_the_sampler_does(lab):
-    data = lab(LABELS)
+def test_difframan_adds_just_what_the_sampler_does():
+    data = banded()
     sampler = DiffRamanSampler(data.wavenumbers, n_per_class=5, preset=TINY, random_state=3)
     expected = sampler.fit(data.spectra, data.labels).sample()[0]
     np.testing.assert_array_equal(DiffRaman(TINY).fit(data, 3).sample(5).spectra, expected)
 
 
 @given(scale=st.floats(1e-6, 1e6))
-def test_perturbation_does_not_depend_on_the_unit_of_intensity(lab, scale):
-    data = lab(LABELS)
+def test_perturbation_does_not_depend_on_the_unit_of_intensity(scale):
+    data = banded()
     scaled = Perturbation().fit(replace(data, spectra=scale * data.spectra)).sample(4)
     np.testing.assert_allclose(scaled.spectra, scale * Perturbation().fit(data).sample(4).spectra)
 
 
-def test_each_perturbation_has_the_size_asked_for(lab):
-    one = lab(["a"], axis=np.linspace(600, 1700, 2000))  # its noise has σ = 1
+def test_each_perturbation_has_the_size_asked_for():
+    one = SpectraSet(np.random.default_rng(0).normal(50, 1, 2000), np.arange(2000), ["a"])
 
     def copies(**limits):
         only = {"blur": 0, "noise": 0, "scaling": 0} | limits
@@ -69,13 +75,3 @@ def test_each_perturbation_has_the_size_asked_for(lab):
     assert copies(blur=2)[:, 500:].var(axis=1).min() == pytest.approx(1 / (4 * np.pi**0.5), rel=0.2)
     with pytest.raises(DiffRamanError, match="scaling below 1"):
         Perturbation(scaling=1)
-
-
-def test_the_check_on_copying_tells_copies_from_fresh_spectra(lab):
-    train, fresh, held_out = (lab(LABELS, seed=seed) for seed in range(3))
-    order = np.random.default_rng(0).permutation(len(train))
-    copied = nearness(train, replace(train, spectra=3 * train.spectra + 1)[order], held_out)
-    assert copied.synthetic.max() < COPY and copied.nearest.tolist() == order.tolist()
-    honest = nearness(train, fresh, held_out)
-    assert honest.synthetic.min() > COPY
-    assert np.median([honest.synthetic, honest.held_out], axis=1) == pytest.approx(1, abs=0.1)

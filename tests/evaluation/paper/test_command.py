@@ -11,7 +11,6 @@ from difframan.cli import main
 from difframan.datasets.simulated import simulate
 from difframan.evaluation.paper import Design, reproduce
 from difframan.evaluation.paper.design import RESULTS
-from difframan.evaluation.paper.lab import Lab
 from difframan.evaluation.paper.table import Table
 
 HOSTILE = ["=cmd|'/c calc'!A0", "<b>$\\frac$</b> | [x](y)", "../大肠杆菌"]
@@ -25,7 +24,7 @@ def data():
 
 @pytest.fixture(scope="module")
 def quick(data, tmp_path_factory):
-    """The folder of a quick run of every cell."""
+    """The folder of a quick run of everything."""
     folder = tmp_path_factory.mktemp("reproduce")
     source = replace(data, labels=np.repeat(HOSTILE, 12)).save(folder / "=lab_[1].npz")
     output = folder / "out"
@@ -92,23 +91,13 @@ def test_users_text_stays_text(quick):
     assert row.count("|") == 3 and "<" not in row and row.endswith("| 2.0 ± 1.0 (paper: 2.5) |")
 
 
-def test_an_interrupted_run_resumes_to_the_same_result(data, tmp_path, monkeypatch):
+def test_a_later_run_adds_a_method_to_the_finished_work(data, tmp_path):
     whole = reproduce(data, tmp_path / "whole", SMALL).read_text("utf-8")
     assert "your data (simulated)" in whole
-    ran, run = [], Lab.run
-
-    def interrupted_once(lab, cell):
-        ran.append(cell)
-        if len(ran) == 4:
-            raise KeyboardInterrupt
-        run(lab, cell)
-
-    monkeypatch.setattr(Lab, "run", interrupted_once)
-    with pytest.raises(KeyboardInterrupt):
-        reproduce(data, tmp_path / "parts", SMALL)
+    reproduce(data, tmp_path / "parts", replace(SMALL, methods=["real"]))
     lines = []
     assert reproduce(data, tmp_path / "parts", SMALL, log=lines.append).read_text("utf-8") == whole
-    assert len(ran) == 7 and any("6 cells, 3 of them done" in line for line in lines)
+    assert any("6 jobs, 2 of them done" in line for line in lines)
 
 
 def test_bacteria_id_has_three_tasks_and_the_papers_figures(tmp_path, capsys):

@@ -5,9 +5,6 @@ import pytest
 
 from difframan import DiffRamanError, SpectraSet
 from difframan.baselines import ConditionalDCGAN, ConditionalVAE, PixelDDPM
-from difframan.evaluation.paper import Design
-from difframan.evaluation.paper.generators import generator_for, variant, weight_bytes
-from difframan.pipelines.scheduling import check_steps, ddpm
 
 AXIS = np.linspace(400, 1800, 1024)
 HEIGHTS, DEVIATION = {"low": 0.48, "high": 0.52}, 0.01
@@ -54,7 +51,7 @@ def test_the_seed_fixes_the_spectra(generator):
     assert np.array_equal(first.spectra, again.spectra)
     assert not np.array_equal(first.spectra, other.spectra)
     assert first.synthetic.all() and first.labels.tolist() == ["high", "high", "low", "low"]
-    assert weight_bytes(generator) >= 4 * sum(w.numel() for w in generator.network_.parameters())
+    assert generator.weight_bytes() >= 4 * sum(w.numel() for w in generator.network_.parameters())
     with pytest.raises(DiffRamanError, match="Too few spectra"):
         generator.fit(data[:4])
 
@@ -74,18 +71,3 @@ def test_the_seed_fixes_the_spectra(generator):
 def test_bad_settings_are_refused(kind, settings):
     with pytest.raises(DiffRamanError):
         kind(**settings)
-
-
-def test_variants_change_only_what_they_name():
-    design = Design()
-    table_1 = generator_for("paper", design).settings(300)
-    assert variant(d=16, k=1024, T=500) == "paper"
-    assert table_1 == type(generator_for("paper", design))("paper").settings(300)
-    recipe = generator_for(variant(d=8, k=256), design).preset
-    assert (recipe.vqvae["latent_channels"], recipe.vqvae["num_vq_embeddings"]) == (8, 256)
-    for steps in (100, 1000):
-        recipe = generator_for(variant(T=steps), design).preset
-        scheduler = ddpm(recipe.noise_schedule)
-        assert len(scheduler.betas) == recipe.inference_steps == steps
-        assert scheduler.alphas_cumprod[-1] < 0.01
-        check_steps(scheduler, steps, whitened=False)

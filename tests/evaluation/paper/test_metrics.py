@@ -8,7 +8,7 @@ from scipy import integrate, linalg, stats
 
 from difframan import SpectraSet
 from difframan.datasets.simulated import simulate
-from difframan.evaluation.paper.metrics import cosine, frechet, jsd, likeness, mmd, spread
+from difframan.evaluation.paper.metrics import cosine, frechet, jsd, mmd, quality_scores, spread
 
 
 def with_moments(mean, deviations, count=40):
@@ -88,17 +88,17 @@ def test_distances_vanish_for_copies_and_ignore_rigid_motion(pair):
 def test_only_novelty_tells_copies_from_new_spectra():
     data = simulate(24, classes=2, points=200)
     train, unseen = data[np.arange(48) % 8 < 4], data[np.arange(48) % 8 >= 4]
-    copied, new = likeness(train, train), likeness(train, unseen)
+    copied, new = quality_scores(train, train), quality_scores(train, unseen)
     assert all(copied[name] < 1e-5 < new[name] for name in ("MMD", "JSD", "FD", "Novelty"))
     assert new["Novelty"] == pytest.approx(1, abs=0.15)
     assert new["Spread"] == pytest.approx(1, abs=0.25)
     in_counts = SpectraSet(
         900 + 50.0 * unseen.spectra.astype(float), data.wavenumbers, unseen.labels
     )
-    assert likeness(train, in_counts) == pytest.approx(new, rel=1e-4)
+    assert quality_scores(train, in_counts) == pytest.approx(new, rel=1e-4)
 
 
 def test_spectra_under_the_wrong_label_are_far():
     data = simulate(12, classes=3, points=200)
     swapped = SpectraSet(data.spectra, data.wavenumbers, np.roll(data.labels, 12))
-    assert likeness(data, swapped)["MMD"] > 0.3
+    assert quality_scores(data, swapped)["MMD"] > 0.3
