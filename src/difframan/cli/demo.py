@@ -1,4 +1,4 @@
-"""`difframan demo`: the whole path once, on a lab's worth of spectra."""
+"""`difframan demo`: train, generate, plot and evaluate, on ten spectra of each class."""
 
 import argparse
 from pathlib import Path
@@ -46,7 +46,10 @@ def demo(options: argparse.Namespace) -> None:
     from ..training import Run, train_pipeline
     from ..training.data import trainable
 
-    brief = Settings(SHOTS, repeats=1, curve=(), steps=200, synthetic=50, device=options.device)
+    # With two folds, the report's check of realism needs no generators of its own.
+    brief = Settings(
+        SHOTS, folds=2, repeats=1, curve=(), steps=200, synthetic=50, device=options.device
+    )
     trainable(data)
     check_output(folder / "synthetic.csv", data.sources)
     rng = np.random.default_rng(0)
@@ -59,13 +62,13 @@ def demo(options: argparse.Namespace) -> None:
         run = Run(progress=True, device=options.device)
         pipeline = train_pipeline(few, run=run).to(pick_device(options.device))
         pipeline.set_progress_bar_config(disable=True)
-        made = pipeline(None, SHOTS, generator=torch.Generator().manual_seed(0))
+        synthetic = pipeline(None, SHOTS, generator=torch.Generator().manual_seed(0))
         sources = {
             kind: (few.spectra, np.asarray(few.labels)),
-            "synthetic": (made.spectra, made.labels),
+            "synthetic": (synthetic.spectra, synthetic.labels),
         }
         with saving(folder, "demo") as draft:
-            made.to_spectra_set().save(draft / "synthetic.csv")
+            synthetic.to_spectra_set().save(draft / "synthetic.csv")
             class_panels(data.wavenumbers, sources).savefig(draft / "spectra.png", dpi=110)
         pipeline.save_pretrained(folder / "model")
         print(

@@ -16,6 +16,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from ..identification import views
 from ..io import SpectraSet
+from ..preprocessing.duplicates import unit_shapes
 from .splits import cross_validation, fold_count
 
 COMPONENTS = (1, 2, 3, 4, 6, 8, 11, 15, 20, 30, 45)
@@ -38,8 +39,16 @@ def fit_linear(real: SpectraSet, synthetic: SpectraSet | None) -> Pipeline:
 
 
 def fit_component_lda(projection: "Projection", real: SpectraSet, seed: int) -> Pipeline:
-    model = make_pipeline(_filter(real.wavenumbers), ComponentLDA(projection, seed))
-    return model.fit(real.spectra, real.labels, componentlda__groups=real.groups)
+    """On filtered or on plainly normalised spectra, whichever cross-validates better."""
+    used = np.isin(real.wavenumbers, views.used_part(real.wavenumbers))
+    snv = FunctionTransformer(lambda spectra: unit_shapes(spectra[:, used]))
+    models = [
+        make_pipeline(step, ComponentLDA(projection, seed))
+        for step in (_filter(real.wavenumbers), snv)
+    ]
+    for model in models:
+        model.fit(real.spectra, real.labels, componentlda__groups=real.groups)
+    return max(models, key=lambda model: model[-1].cv_accuracy_)
 
 
 # From features, class ids and a number of components, to a fitted scikit-learn transformer.
@@ -61,8 +70,8 @@ def pls(features: np.ndarray, targets: np.ndarray, components: int) -> PLSRegres
 class ComponentLDA(ClassifierMixin, BaseEstimator):
     """Linear discriminant analysis with equal priors, on the first components of a projection.
 
-    Their number, `n_components_`, has the best balanced accuracy in a cross-validation that holds
-    out whole groups where each class has several.
+    Their number, `n_components_`, has the best balanced accuracy, `cv_accuracy_`, in a
+    cross-validation that holds out whole groups where each class has several.
     """
 
     def __init__(self, projection: Projection, random_state: int = 0) -> None:
@@ -72,7 +81,7 @@ class ComponentLDA(ClassifierMixin, BaseEstimator):
     def fit(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
         self.classes_, targets = np.unique(y, return_inverse=True)
         features = np.asarray(X, dtype=float)
-        self.n_components_ = self._choose_components(features, targets, groups)
+        self.n_components_, self.cv_accuracy_ = self._choose_components(features, targets, groups)
         self.projection_ = self.projection(features, targets, self.n_components_)
         self.lda_ = _lda(self.projection_.transform(features), targets)
         return self
@@ -85,7 +94,7 @@ class ComponentLDA(ClassifierMixin, BaseEstimator):
 
     def _choose_components(
         self, features: np.ndarray, targets: np.ndarray, groups: np.ndarray | None
-    ) -> int:
+    ) -> tuple[int, float]:
         units = np.arange(len(targets))
         if (
             groups is not None
@@ -95,7 +104,7 @@ class ComponentLDA(ClassifierMixin, BaseEstimator):
         folds = fold_count(targets, units, INNER_FOLDS)
         splits = cross_validation(targets, units, folds, self.random_state)
         if not splits:
-            return min(targets.max(), features.shape[1])  # as many as separate the class means
+            return min(targets.max(), features.shape[1]), 0  # enough to separate the class means
         # The covariance within classes needs more spectra than components, beyond one per class.
         spare = min(len(split.train) - len(np.unique(targets[split.train])) for split in splits)
         candidates = [count for count in COMPONENTS if count <= min(spare, features.shape[1])]
@@ -110,7 +119,7 @@ class ComponentLDA(ClassifierMixin, BaseEstimator):
                 lda = _lda(scores[split.train, :count], targets[split.train])
                 right = lda.predict(scores[split.test, :count]) == targets[split.test]
                 accuracy[index] += weights[split.test] @ right
-        return candidates[accuracy.argmax()]
+        return candidates[accuracy.argmax()], accuracy.max() / len(self.classes_)
 
 
 def _ids(names: np.ndarray) -> np.ndarray:

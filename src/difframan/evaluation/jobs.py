@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -21,6 +21,9 @@ from .methods import GeneratorConfig, Method, get_method
 from .settings import Settings
 from .splits import Split
 from .study import Study
+
+if TYPE_CHECKING:
+    from ..baselines import SpectrumGenerator
 
 BATCH_SIZE = 32
 # For the estimate of time: a training step on one CPU thread, at 1,000 points.
@@ -44,6 +47,17 @@ class GeneratorJob:
 
     def seconds(self) -> float:
         return self.generator.seconds + self.generator.seconds_per_spectrum * len(self.train)
+
+    def fit(self, study: Study, device: str | None) -> "tuple[SpectrumGenerator, Result]":
+        generator = self.generator.build()
+        with timed("training") as times:
+            generator.fit(study[self.train], self.seed, device)
+        return generator, times
+
+    def sample(self, generator: "SpectrumGenerator") -> Result:
+        with timed("sampling") as times:
+            spectra = generator.sample(self.per_class, faithful=self.faithful).spectra
+        return times | {"spectra": spectra, "bytes": generator.weight_bytes()}
 
     def spectra(self, study: Study, result: Result) -> SpectraSet:
         labels = np.unique(study.labels[self.train]).repeat(self.per_class)

@@ -60,7 +60,8 @@ _PRESET_SECONDS = {"fast": (4, 0.003), "paper": (0, 8)}
 
 
 def difframan(preset: "str | Recipe") -> GeneratorConfig:
-    seconds = _PRESET_SECONDS.get(getattr(preset, "name", preset), _PRESET_SECONDS["fast"])
+    name = preset if isinstance(preset, str) else preset.name
+    seconds = _PRESET_SECONDS.get(name, _PRESET_SECONDS["fast"])
     return GeneratorConfig("DiffRaman", {"preset": preset}, *seconds)
 
 
@@ -87,8 +88,8 @@ _METHODS = (
         "pls-da",
         "PLS-DA",
         "PLS-DA",
-        "Linear discriminant analysis on partial least squares scores of the filtered regions. The "
-        "number of components is chosen by cross-validation within the training spectra.",
+        "Linear discriminant analysis on partial least squares scores. Cross-validation within the "
+        "training spectra chooses their number, and between filtered and SNV-scaled spectra.",
     ),
     Method("pca-lda", "PCA-LDA", "PCA-LDA", "As PLS-DA, with principal components."),
     Method(

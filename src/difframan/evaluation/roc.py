@@ -48,7 +48,8 @@ class Bootstrap:
         return self.sensitivity(~positive, ~called)
 
     def auc(self, positive: np.ndarray, scores: np.ndarray) -> Estimate:
-        areas = np.trapezoid(*self._rates(positive, scores), axis=0)
+        true_rates, false_rates = self._rates(positive, scores)
+        areas = np.asarray(np.trapezoid(true_rates, false_rates, axis=0))
         return Estimate.from_fractions(*self._interval(areas, positive, ~positive))
 
     def curve(self, positive: np.ndarray, scores: np.ndarray) -> np.ndarray:

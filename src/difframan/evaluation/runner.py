@@ -17,7 +17,7 @@ from tqdm.auto import tqdm
 
 from ..io import SpectraSet
 from ..io.files import atomic_file
-from .jobs import GeneratorJob, ModelJob, Result, timed
+from .jobs import GeneratorJob, ModelJob, Result
 from .splits import Split
 from .study import Study
 from .workers import as_finished
@@ -97,25 +97,23 @@ class Runner:
     def _run_task(self, task: Sequence[Job]) -> float:
         """Run jobs that share a generator, and return the estimate of their time."""
         seconds = self._seconds(task)
-        generator, training, drawn = None, Result(), dict[Path, Result]()
+        sources = {digest(source): source for source in map(_source, task) if source}
+        drawn = {key: self[source] for key, source in sources.items()}
+        if missing := [key for key in sources if not drawn[key]]:
+            generator, times = sources[missing[0]].fit(self.study, self.device)
+            drawn |= {key: sources[key].sample(generator) | times for key in missing}
         for job in task:
-            source = _source(job)
-            result = (drawn.get(self._path(source)) or self[source]) if source else {}
-            if source and not result:
-                if generator is None:
-                    generator = source.generator.build()
-                    with timed("training") as training:
-                        generator.fit(self.study[source.train], source.seed, self.device)
-                with timed("sampling") as sampling:
-                    spectra = generator.sample(source.per_class, faithful=source.faithful).spectra
-                result = {"spectra": spectra, "bytes": generator.weight_bytes()}
-                result = drawn[self._path(source)] = result | training | sampling
-            if isinstance(job, ModelJob):
-                synthetic = source.spectra(self.study, result) if source else None
-                result = job.run(self.study, synthetic, self.device)
-            with atomic_file(self._path(job)) as draft:
-                draft.write_bytes(save({k: np.array(v, order="C") for k, v in result.items()}))
+            if isinstance(job, GeneratorJob):
+                self._store(job, drawn[digest(job)])
+            else:
+                synthetic = job.source and job.source.spectra(self.study, drawn[digest(job.source)])
+                self._store(job, job.run(self.study, synthetic, self.device))
         return seconds
+
+    def _store(self, job: Job, result: Result) -> None:
+        arrays = {name: np.array(value, order="C") for name, value in result.items()}
+        with atomic_file(self._path(job)) as draft:
+            draft.write_bytes(save(arrays))
 
     def _path(self, job: Job) -> Path:
         return self.folder / f"{digest(self._fingerprint, job)}.safetensors"

@@ -20,7 +20,7 @@ class Estimate:
     error: float
 
     @classmethod
-    def from_fractions(cls, *values: float) -> "Estimate":
+    def from_fractions(cls, *values: float | np.ndarray) -> "Estimate":
         return cls(*(round(100 * float(value), 2) + 0.0 for value in values))
 
 

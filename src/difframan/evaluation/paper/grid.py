@@ -73,19 +73,24 @@ class Grid:
             # The paper trains on a generator's plain output, and this package on more varied rows.
             source = replace(self.generator_job(method, shots, trial), faithful=method != "fast")
         per_class = ratio * shots if source else 0
-        network = model, split, source
-        options = {"architecture": settings.network, "synthetic_per_class": per_class}
-        if self.protocol == "paper":
-            epoch = math.ceil(self.count(shots + per_class) / BATCH_SIZE)
-            steps = self.design.max_epochs * epoch
-            return PaperProtocolJob(
-                *network, **options, steps=steps, epoch=epoch, validation=split.test
-            )
         steps, validation = (
             settings.steps_for(len(split.train)),
             self.trials.validation(trial, shots),
         )
-        return ValidationJob(*network, **options, steps=steps, validation=validation)
+        job = ValidationJob(
+            model,
+            split,
+            source,
+            architecture=settings.network,
+            steps=steps,
+            validation=validation,
+            synthetic_per_class=per_class,
+        )
+        if self.protocol != "paper":
+            return job
+        epoch = math.ceil(self.count(shots + per_class) / BATCH_SIZE)
+        changes = {"steps": self.design.max_epochs * epoch, "validation": split.test}
+        return PaperProtocolJob(**vars(job) | changes, epoch=epoch)
 
     def count(self, shots: int) -> int:
         return shots * len(self.classes)
