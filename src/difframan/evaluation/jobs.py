@@ -70,14 +70,14 @@ class ModelJob:
 
     Attributes:
         source: The job whose synthetic spectra it also trains on.
-        architecture, steps: Those of a network, and None for any other model.
+        architecture, steps: Those of a network.
     """
 
     model: str
     split: Split
     source: GeneratorJob | None = None
-    architecture: str | None = None
-    steps: int | None = None
+    architecture: str = ""
+    steps: int = 0
 
     @classmethod
     def of(cls, method: Method, split: Split, settings: Settings) -> "ModelJob":
@@ -90,7 +90,7 @@ class ModelJob:
         return cls(method.model, split, source, settings.network, steps)
 
     def seconds(self, points: int) -> float:
-        if self.architecture and self.steps:
+        if self.model == "network":
             return self.steps * STEP_SECONDS[self.architecture] * points / 1000
         return 0.1 + len(self.split.train) / 1000
 

@@ -38,13 +38,11 @@ class Method:
     Attributes:
         key: The model, then "+" and the generator if there is one.
         title, phrase: Its name in a table, and in a sentence.
-        description: What it is, for the report.
     """
 
     key: str
     title: str
     phrase: str
-    description: str
     generator: GeneratorConfig | None = None
 
     @property
@@ -65,81 +63,37 @@ def difframan(preset: "str | Recipe") -> GeneratorConfig:
     return GeneratorConfig("DiffRaman", {"preset": preset}, *seconds)
 
 
-def _network_with(key: str, title: str, description: str, generator: GeneratorConfig) -> Method:
-    phrase = f"the network with {title}"
-    return Method(f"network+{key}", f"Network + {title}", phrase, description, generator)
+_MODELS = {  # the title, and the name in a sentence
+    "classifier": ("DiffRamanClassifier", "DiffRamanClassifier"),
+    "linear": ("Linear model", "the linear model"),
+    "pls-da": ("PLS-DA", "PLS-DA"),
+    "pca-lda": ("PCA-LDA", "PCA-LDA"),
+    "network": ("Network", "the network"),
+}
+_GENERATORS = {
+    "perturbation": ("perturbation", GeneratorConfig("Perturbation")),
+    "jitter": ("jitter alone", GeneratorConfig("Jitter")),
+    "difframan": ("DiffRaman", difframan("fast")),
+    "cvae": ("cVAE", GeneratorConfig("ConditionalVAE", seconds_per_spectrum=0.12)),
+    "cdcgan": ("cDCGAN", GeneratorConfig("ConditionalDCGAN", seconds_per_spectrum=0.3)),
+}
+
+
+def _method(key: str) -> Method:
+    model, _, generator = key.partition("+")
+    title, phrase = _MODELS[model]
+    if not generator:
+        return Method(key, title, phrase)
+    name, config = _GENERATORS[generator]
+    return Method(key, f"{title} + {name}", f"{phrase} with {name}", config)
 
 
 # In order of how easy they are to put to use. The earlier one wins a tie.
-_METHODS = (
-    Method(
-        "classifier",
-        "DiffRamanClassifier",
-        "DiffRamanClassifier",
-        "With its default settings, on the real spectra.",
-    ),
-    Method(
-        "linear",
-        "Linear model",
-        "the linear model",
-        "Logistic regression on the fingerprint and C–H regions, filtered of noise and background.",
-    ),
-    Method(
-        "pls-da",
-        "PLS-DA",
-        "PLS-DA",
-        "Linear discriminant analysis on partial least squares scores. Cross-validation within the "
-        "training spectra chooses their number, and between filtered and SNV-scaled spectra.",
-    ),
-    Method("pca-lda", "PCA-LDA", "PCA-LDA", "As PLS-DA, with principal components."),
-    Method(
-        "linear+difframan",
-        "Linear model + DiffRaman",
-        "the linear model with DiffRaman",
-        "The synthetic spectra together weigh as much as the real ones.",
-        difframan("fast"),
-    ),
-    Method(
-        "network",
-        "Network, real only",
-        "the network on real spectra alone",
-        "A convolutional network. With or without synthetic spectra, it starts from the same "
-        "weights and takes the same steps. Where there are any, they fill half of each batch.",
-    ),
-    _network_with(
-        "perturbation",
-        "perturbation",
-        "Copies of real spectra, with random blur, noise and gain.",
-        GeneratorConfig("Perturbation"),
-    ),
-    _network_with(
-        "jitter",
-        "jitter alone",
-        "Copies of real spectra, with the random changes that DiffRaman's spectra also get. What "
-        "DiffRaman gains beyond this is due to the generator itself.",
-        GeneratorConfig("Jitter"),
-    ),
-    _network_with(
-        "difframan",
-        "DiffRaman",
-        "The spectra of DiffRamanSampler, which is trained anew in each split.",
-        difframan("fast"),
-    ),
-    _network_with(
-        "cvae",
-        "cVAE",
-        "A conditional variational autoencoder.",
-        GeneratorConfig("ConditionalVAE", seconds_per_spectrum=0.12),
-    ),
-    _network_with(
-        "cdcgan",
-        "cDCGAN",
-        "A conditional deep convolutional GAN.",
-        GeneratorConfig("ConditionalDCGAN", seconds_per_spectrum=0.3),
-    ),
+DEFAULT_METHODS = (
+    *("classifier", "linear", "pls-da", "pca-lda", "linear+difframan"),
+    *("network", "network+perturbation", "network+jitter", "network+difframan"),
 )
-METHODS = {method.key: method for method in _METHODS}
-DEFAULT_METHODS = tuple(key for key in METHODS if key not in ("network+cvae", "network+cdcgan"))
+METHODS = {key: _method(key) for key in (*DEFAULT_METHODS, "network+cvae", "network+cdcgan")}
 
 
 def get_method(key: str, preset: "str | Recipe" = "fast") -> Method:

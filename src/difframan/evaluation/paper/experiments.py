@@ -21,7 +21,8 @@ SMALLEST, LARGEST, EVERY = slice(1), slice(-1, None), slice(None)
 class Experiment:
     """
     Attributes:
-        table, figure: What makes each. With both, the table is the figure's numbers.
+        table, figure: What makes each. With both, the table is the figure's numbers. A figure with
+            no table shows one trial.
         sizes: Which of the numbers of real spectra it uses.
         identifies: Whether it trains diagnostic models, and so has a protocol.
     """
@@ -32,7 +33,6 @@ class Experiment:
     table: Callable[[Grid], Table] | None = None
     figure: Callable[[Grid], Figure] | None = None
     identifies: bool = True
-    one_trial: bool = False
     ratios: Sequence[int] = (RATIO,)
 
 
@@ -71,7 +71,6 @@ EXPERIMENTS = {
         SMALLEST,
         figure=figures.transformation,
         identifies=False,
-        one_trial=True,
     ),
     "figure5": Experiment(
         "Figure 5. Mean Raman figures",
@@ -79,7 +78,6 @@ EXPERIMENTS = {
         LARGEST,
         figure=figures.mean_figures,
         identifies=False,
-        one_trial=True,
     ),
     "figure6": Experiment(
         "Figure 6. Mean spectra, ± one standard deviation",
@@ -87,7 +85,6 @@ EXPERIMENTS = {
         LARGEST,
         figure=figures.ranges,
         identifies=False,
-        one_trial=True,
     ),
     "figure7": Experiment(
         "Figure 7. Each task with and without DiffRaman",
@@ -116,7 +113,6 @@ EXPERIMENTS = {
         GENERATORS,
         SMALLEST,
         figure=figures.feature_maps,
-        one_trial=True,
     ),
 }
 PROTOCOL_EFFECT = Experiment(
@@ -158,7 +154,7 @@ def outputs(empty: Grid) -> Iterator[Output]:
                 empty,
                 methods=methods,
                 sizes=trials.sizes[experiment.sizes],
-                trial_count=1 if experiment.one_trial else len(trials.splits),
+                trial_count=len(trials.splits) if experiment.table else 1,
                 protocol=protocol,
                 ratios=experiment.ratios,
             )

@@ -13,7 +13,8 @@ from ..methods import Method
 from ..runner import Job, Runner
 from ..scores import row_percentages
 from .design import RATIO, Design
-from .protocols import PaperProtocolJob, ValidationJob, first_per_class
+from .methods import WITH_SAMPLER_ROWS
+from .protocols import ProtocolJob, first_per_class
 from .tasks import Task, tasks_for
 from .trials import Trials
 
@@ -66,31 +67,23 @@ class Grid:
         return GeneratorJob(generator, split.train, split.seed, RATIO * shots, faithful=True)
 
     def model_job(self, method: str, shots: int, trial: int, ratio: int = RATIO) -> ModelJob:
-        split, settings, source = self.trials.split(trial, shots), self.design.settings, None
-        if (model := self.registry[method].model) != "network":
-            return ModelJob(model, split)
-        if self.registry[method].generator:
-            # The paper trains on a generator's plain output, and this package on more varied rows.
-            source = replace(self.generator_job(method, shots, trial), faithful=method != "fast")
-        per_class = ratio * shots if source else 0
-        steps, validation = (
-            settings.steps_for(len(split.train)),
-            self.trials.validation(trial, shots),
-        )
-        job = ValidationJob(
-            model,
-            split,
-            source,
-            architecture=settings.network,
-            steps=steps,
-            validation=validation,
-            synthetic_per_class=per_class,
-        )
-        if self.protocol != "paper":
+        split, settings = self.trials.split(trial, shots), self.design.settings
+        job = ModelJob.of(self.registry[method], split, settings)
+        if job.model != "network":
             return job
-        epoch = math.ceil(self.count(shots + per_class) / BATCH_SIZE)
-        changes = {"steps": self.design.max_epochs * epoch, "validation": split.test}
-        return PaperProtocolJob(**vars(job) | changes, epoch=epoch)
+        per_class = ratio * shots if job.source else 0
+        if job.source:
+            faithful = method not in WITH_SAMPLER_ROWS
+            job = replace(
+                job, source=replace(job.source, per_class=RATIO * shots, faithful=faithful)
+            )
+        epoch, validation = None, self.trials.validation(trial, shots)
+        if self.protocol == "paper":
+            epoch, validation = math.ceil(self.count(shots + per_class) / BATCH_SIZE), split.test
+            job = replace(job, steps=self.design.max_epochs * epoch)
+        return ProtocolJob(
+            **vars(job), validation=validation, synthetic_per_class=per_class, epoch=epoch
+        )
 
     def count(self, shots: int) -> int:
         return shots * len(self.classes)
@@ -124,6 +117,5 @@ class Grid:
     def confusion(self, task: Task, method: str, shots: int) -> np.ndarray:
         """The percentage of each true class (row) given each name. NaN for an untested class."""
         results = enumerate(self.results("probabilities", method, shots))
-        return row_percentages(
-            np.sum([task.counts(self.targets(t), p) for t, p in results], axis=0)
-        )
+        counts = [task.counts(self.targets(trial), own) for trial, own in results]
+        return row_percentages(np.sum(counts, axis=0))

@@ -8,6 +8,8 @@ from ..methods import METHODS, GeneratorConfig, Method, difframan
 from .design import Design
 
 CODE_LENGTHS, CODEBOOK_SIZES, TIMESTEPS = (8, 16, 32), (256, 512, 1024), (100, 500, 1000)
+# These train the network on the sampler's varied rows. The others give it their plain output.
+WITH_SAMPLER_ROWS = ("fast",)
 _TABLE_1 = {"d": 16, "k": 1024, "T": 500}
 _QUICK_INFERENCE_STEPS = 50  # enough for every T
 

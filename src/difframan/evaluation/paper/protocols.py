@@ -9,10 +9,9 @@ import numpy as np
 from sklearn.decomposition import PCA
 from sklearn.metrics import log_loss
 
-from ...identification.network import DiagnosticNetwork, train_network
+from ...identification.network import DiagnosticNetwork
 from ...io import SpectraSet
 from ...labels import label_members
-from ...training import Run
 from ..jobs import BATCH_SIZE, ModelJob, Result, timed
 from ..study import Study
 
@@ -52,88 +51,55 @@ class EarlyStopping:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ValidationJob(ModelJob):
-    """The network trains as in `evaluate`, and keeps the weights that do best on `validation`.
+class ProtocolJob(ModelJob):
+    """A network that keeps the weights with the lowest loss on `validation`.
+
+    Under the validation protocol, it trains as in `evaluate`. Under the paper's, it trains in
+    epochs over real and synthetic spectra together, until the loss stops falling. Synthetic spectra
+    then lengthen an epoch, and with it both the training and the patience.
 
     Attributes:
-        validation: Rows of the study.
-        synthetic_per_class: How many of the source's spectra it takes.
+        validation: Rows of the study. The paper takes the test set.
+        synthetic_per_class: How many of the source's spectra it trains on.
+        epoch: The steps of an epoch under the paper's protocol, and None under the other.
     """
 
-    architecture: str
-    steps: int
     validation: np.ndarray
     synthetic_per_class: int
-
-    def run(self, study: Study, synthetic: SpectraSet | None, device: str | None) -> Result:
-        if synthetic is not None:
-            synthetic = first_per_class(synthetic, self.synthetic_per_class)
-        real, validation = study[self.split.train], study[self.validation]
-        with timed("training") as times:
-            network, stopping = self.train(real, synthetic, validation, device)
-        network.load_state_dict(stopping.weights)
-        shown = [
-            study.spectra[self.split.test],
-            *([] if synthetic is None else [synthetic.spectra]),
-        ]
-        return times | {
-            "steps": stopping.steps,
-            "best_step": stopping.best_step,
-            "probabilities": self.probabilities(network, study),
-            "map": _feature_map(network, np.concatenate(shown)),
-        }
-
-    def train(
-        self,
-        real: SpectraSet,
-        synthetic: SpectraSet | None,
-        validation: SpectraSet,
-        device: str | None,
-    ) -> tuple[DiagnosticNetwork, EarlyStopping]:
-        stopping = EarlyStopping(validation, range(self.steps, 0, -math.ceil(self.steps / CHECKS)))
-        return self.fit_network(real, synthetic, device, stop=stopping), stopping
-
-
-@dataclass(frozen=True, kw_only=True)
-class PaperProtocolJob(ValidationJob):
-    """Epochs over all spectra together, until the loss on `validation` stops falling.
-
-    The paper takes the test set for that. Synthetic spectra lengthen an epoch, and with it both the
-    training and the patience.
-
-    Attributes:
-        steps: The limit, which is a whole number of epochs.
-        epoch: The steps of one epoch.
-    """
-
-    epoch: int
+    epoch: int | None = None
 
     def seconds(self, points: int) -> float:
+        if not self.epoch:
+            return super().seconds(points)
         # Each epoch ends with a pass over the test set, at a third of the cost of training.
         steps = _TYPICAL_EPOCHS * (self.epoch + len(self.validation) / (3 * BATCH_SIZE))
         return super().seconds(points) * min(1, steps / self.steps)
 
-    def train(
-        self,
-        real: SpectraSet,
-        synthetic: SpectraSet | None,
-        validation: SpectraSet,
-        device: str | None,
-    ) -> tuple[DiagnosticNetwork, EarlyStopping]:
-        checks = range(self.epoch, self.steps + 1, self.epoch)
-        stopping = EarlyStopping(validation, checks, PATIENCE * self.epoch)
-        parts = [real] if synthetic is None else [real, synthetic]
-        network = train_network(
-            np.concatenate([part.spectra for part in parts]),
-            np.concatenate([np.asarray(part.labels) for part in parts]),
-            architecture=self.architecture,
-            run=Run(self.split.seed, device=device),
-            stop=stopping,
-            steps=self.steps,
-            batch_size=BATCH_SIZE,
-            anneal=False,
-        )
-        return network, stopping
+    def run(self, study: Study, synthetic: SpectraSet | None, device: str | None) -> Result:
+        added = [first_per_class(synthetic, self.synthetic_per_class)] if synthetic else []
+        real, validation = study[self.split.train], study[self.validation]
+        with timed("training") as times:
+            if epoch := self.epoch:
+                stop = EarlyStopping(
+                    validation, range(epoch, self.steps + 1, epoch), PATIENCE * epoch
+                )
+                spectra = np.concatenate([part.spectra for part in (real, *added)])
+                labels = np.concatenate([np.asarray(part.labels) for part in (real, *added)])
+                together = SpectraSet(spectra, study.wavenumbers, labels)
+                network = self.fit_network(together, None, device, stop=stop, anneal=False)
+            else:
+                stop = EarlyStopping(
+                    validation, range(self.steps, 0, -math.ceil(self.steps / CHECKS))
+                )
+                network = self.fit_network(real, added[0] if added else None, device, stop=stop)
+        network.load_state_dict(stop.weights)
+        shown = np.concatenate([part.spectra for part in (study[self.split.test], *added)])
+        return times | {
+            "steps": stop.steps,
+            "best_step": stop.best_step,
+            "probabilities": self.probabilities(network, study),
+            "map": _feature_map(network, shown),
+        }
 
 
 def first_per_class(data: SpectraSet, count: int) -> SpectraSet:

@@ -27,6 +27,7 @@ from .verdict import verdict
 KIND = "report"
 FORMAT_VERSION = 2
 SAMPLE_TABLE = "sample_predictions.csv"
+_OPTIONAL_FILES = (SAMPLE_TABLE, *page.FIGURE_FILES)
 
 
 @dataclass(frozen=True)
@@ -115,10 +116,8 @@ def evaluate(
             if samples:
                 write_table(samples.table(), draft / SAMPLE_TABLE)
             page.write(draft, results, spectra, samples, synthetic)
-            stale = [
-                file for file in (SAMPLE_TABLE, *page.FIGURE_FILES) if not (draft / file).exists()
-            ]
-        for file in stale:  # of an earlier report here, with other methods or data
+            missing = [name for name in _OPTIONAL_FILES if not (draft / name).exists()]
+        for file in missing:  # an earlier report here may have had them
             (work.parent / file).unlink(missing_ok=True)
     return Report(results, Path(output) / "report.html")
 
