@@ -90,5 +90,10 @@ def test_bad_input_gives_one_message(lab, monkeypatch, capsys, arguments):
 def test_every_option_has_a_flag():
     parser = argparse.ArgumentParser()
     options.add_data_arguments(parser)
-    names = {field.name for field in fields(ReadOptions)} - {"labels", "groups"}
+    names = {field.name for field in fields(ReadOptions)} - {
+        "labels",
+        "groups",
+        "saturation_range",
+        "keep_gaps",
+    }
     assert set(vars(parser.parse_args([]))) == names

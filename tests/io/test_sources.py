@@ -190,6 +190,7 @@ def test_real_instrument_files():
 def test_real_files_that_are_cut_short(tmp_path):
     cases = json.loads((SHARED / "formats" / "expected.json").read_text(encoding="utf-8"))
     binary = [c["file"] for c in cases if not c["file"].lower().endswith((".txt", ".csv"))]
+    binary = [name for name in binary if (SHARED / "formats" / name).is_file()]
     for name in binary:
         content = (SHARED / "formats" / name).read_bytes()
         path = tmp_path / name.replace("/", "_")

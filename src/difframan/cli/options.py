@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ..io import SpectraSet
+    import numpy as np
+
+    from ..io import ReadOptions, SpectraSet
     from ..preprocessing import Preprocessing
 
 DATA_HELP = "files or folders, a Hub data set, 'simulated' or 'wound-bacteria'"
@@ -64,14 +66,38 @@ def load_data(
     source: Sources, options: argparse.Namespace, *, quiet: bool = False, **overrides: Any
 ) -> "SpectraSet":
     """Read DATA as the flags and `overrides` say, and print the notices unless `quiet`."""
-    from ..io.options import ReadOptions
     from ..io.reading import load
 
-    source = source if isinstance(source, str | Path) or len(source) > 1 else source[0]
-    data = load(source, ReadOptions(**given(options, ReadOptions) | overrides))
-    for notice in () if quiet else data.notices:
-        print(f"note: {notice}", file=sys.stderr)
+    data = load(source, _read_options(options, overrides))
+    if not quiet:
+        _print_notices(data)
     return data
+
+
+def load_data_with_gaps(
+    source: Sources, options: argparse.Namespace, **overrides: Any
+) -> tuple["SpectraSet", "np.ndarray"]:
+    """Read DATA with its gaps bridged. The mask is True where an intensity was missing."""
+    from ..io.reading import load_with_gaps
+
+    data, missing = load_with_gaps(source, _read_options(options, overrides))
+    _print_notices(data)
+    return data, missing
+
+
+def _read_options(options: argparse.Namespace, overrides: dict[str, Any]) -> "ReadOptions":
+    from ..io import ReadOptions
+    from ..preprocessing import Preprocessing
+
+    # Saturation does no harm in a part that is cropped off.
+    recipe = Preprocessing.named(options.recipe) if getattr(options, "recipe", None) else None
+    crop = getattr(options, "crop", None) or (recipe and recipe.crop)
+    return ReadOptions(**{"saturation_range": crop} | given(options, ReadOptions) | overrides)
+
+
+def _print_notices(data: "SpectraSet") -> None:
+    for notice in data.notices:
+        print(f"note: {notice}", file=sys.stderr)
 
 
 def load_unlabelled(source: Sources, options: argparse.Namespace) -> "SpectraSet":

@@ -1,6 +1,7 @@
-"""Knowing an axis by its values, and turning it into Raman shifts."""
+"""Recognising an axis by its values, and turning it into Raman shifts."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from .options import ReadOptions
 
 FEWEST_POINTS = 16
 _LARGEST_SHIFT = 10_000
+_MOST_STRAYS = 10
 
 
 def is_count(values: np.ndarray) -> bool:
@@ -45,6 +47,39 @@ def looks_like_axis(values: np.ndarray) -> bool:
     )
 
 
+def is_calibration(values: np.ndarray) -> bool:
+    """Whether a lone row or column is an axis. No measured spectrum rises or falls so steadily."""
+    steps = np.diff(values) * np.sign(values[-1] - values[0])
+    if len(values) < FEWEST_POINTS or not (steps > 0).all():
+        return False
+    small, large = np.quantile(steps, [0.05, 0.95])
+    return bool(large < 5 * small)
+
+
+def stray_shifts(shifts: np.ndarray) -> np.ndarray:
+    """Mark the numbers that stand far off the spacing of the axis, such as a column named 0."""
+    strays = np.zeros(len(shifts), bool)
+    if len(shifts) <= FEWEST_POINTS or not in_runs(shifts):
+        return strays
+    steps = np.diff(shifts)
+    jumps = steps / np.median(steps)
+    if not (breaks := np.flatnonzero(np.abs(jumps) > 3)).size:
+        return strays
+    runs = np.split(np.arange(len(shifts)), breaks + 1)
+    longest = max(runs, key=len)
+    if len(longest) < FEWEST_POINTS or len(runs) > _MOST_STRAYS:
+        return strays  # chosen bands, or many spectra one after another
+    for run in (run for run in runs if run is not longest):
+        values = shifts[run]
+        around = jumps[[step for step in (run[0] - 1, run[-1]) if 0 <= step < len(jumps)]]
+        backwards, outer = (around < 0).any(), len(around) == 1
+        if is_count(values) or values.tolist() in ([0], [1]):  # as R and pandas name columns
+            strays[run] = backwards or not is_count(shifts[longest])
+        elif len(run) <= _MOST_STRAYS and not np.isin(values, shifts[longest]).all():
+            strays[run] = backwards or (outer and around[0] > 30)
+    return strays
+
+
 def same_axis_in_nm(wavelengths: np.ndarray, shifts: np.ndarray) -> bool:
     """Whether one laser line turns these wavelengths into these shifts."""
     return bool(wavelengths.min() > 150 and np.ptp(1e7 / wavelengths + shifts) < 10)
@@ -75,15 +110,34 @@ def check_not_peak_list(axis: np.ndarray) -> None:
         )
 
 
+def length_mismatch(found: str, sizes: Sequence[int], points: int) -> DiffRamanError:
+    """The refusal for intensities that do not fit the axis that came with them."""
+    hint = "; one number too many is often a last column of classes" * (points + 1 in sizes)
+    return DiffRamanError(f"the axis has {points} points, but there are {found}{hint}")
+
+
+def calibrate_pixels(block: Block, shifts: np.ndarray | None) -> None:
+    """Put `shifts` in the place of an axis that counts pixels."""
+    if shifts is not None and (block.unit == "pixel" or is_count(block.axis)):
+        if len(shifts) != len(block.axis):
+            raise length_mismatch(f"{len(block.axis)} pixels", [len(block.axis)], len(shifts))
+        block.axis, block.unit = shifts[np.argsort(np.argsort(block.axis))], "shift"
+
+
+def check_raman(block: Block, options: ReadOptions) -> None:
+    if block.absorption and not options.axis_unit:
+        raise DiffRamanError(
+            f"this is infrared or other absorption data, not Raman ({block.absorption}); "
+            "if the file is wrong about that, pass --axis-unit cm-1"
+        )
+    if block.absorption:
+        block.notices.append(f"read as Raman spectra, although {block.absorption}")
+
+
 def to_shifts(block: Block, options: ReadOptions) -> np.ndarray:
-    """The axis of a block in cm⁻¹ from the laser line. It has no gaps here."""
+    """The axis of a block in cm⁻¹ from the laser line. The axis must hold no NaN."""
+    calibrate_pixels(block, options.wavenumbers)
     axis, unit = block.axis, block.unit
-    if options.wavenumbers is not None and (unit == "pixel" or is_count(axis)):
-        if len(options.wavenumbers) != len(axis):
-            raise DiffRamanError(
-                f"there are {len(axis)} pixels, but {len(options.wavenumbers)} wavenumbers"
-            )
-        axis, unit = options.wavenumbers[np.argsort(np.argsort(axis))], "shift"
     low, high = axis.min(), axis.max()
     span = f"{low:g} to {high:g}"
     if options.axis_unit:

@@ -1,22 +1,45 @@
 """Folders of files: which are spectra, and what their paths say."""
 
 import os
+import posixpath
 import re
+import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from fnmatch import fnmatch
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import numpy as np
 
 from ..errors import DiffRamanError
-from .block import Block, Reading, some
+from .archives import MAX_FILES, unpack
+from .axis_files import AxisFiles, read_with_axis
+from .block import (
+    AxisOnlyError,
+    Block,
+    NoAxisError,
+    NoSpectraError,
+    OtherContentError,
+    Reading,
+    SampleSheet,
+    some,
+)
+from .copies import repeated_files
 from .files import user_path
-from .formats import CLOSED, READERS, is_spectrum_file, read_file, read_table
+from .formats import (
+    PREFER_EXPORT,
+    READERS,
+    is_spectrum_file,
+    read_file,
+    read_table,
+    stem_of,
+    suffix_of,
+)
 from .options import ReadOptions
+from .sample_sheets import read_sample_sheet
 from .tables.series import Template
-from .vocabulary import plain
+from .vocabulary import natural_order, plain
 
-MAX_FILES = 200_000
 _MOST_ERRORS = 10
 
 # Files with such names are passed over if they turn out to hold no spectra.
@@ -24,44 +47,68 @@ _PAPERWORK = re.compile(
     r"\b(read ?me|notes?|licen[cs]e|log txt|info|information|header|protocol|meta ?data|settings|"
     r"param(eter)?s|description|comments?|citation|requirements|methods?|manifest)\b"
 )
-_SAMPLE_SHEET = re.compile(r"(meta ?data|samples?( ?sheet| list)?|labels) (csv|tsv|xlsx)")
+_SAMPLE_SHEET = re.compile(
+    r"((.* )?(meta ?data|sample ?(sheet|list|info|table))|samples?|labels) (csv|tsv|xlsx)"
+)
+# A folder with one of these files is a saved model or a report.
+_OWN_OUTPUT = {"difframan.json", "report.html"}
 _SPLIT = re.compile(r"(?:^|/)(train|test|validation|val)(?:/|(?:-\d+-of-\d+[^/]*)?\.\w+$)")
 _REPLICATE = re.compile(r"((bio|biological)? ?(r|rep|replicate|day|batch|run|plate) ?)?\d+")
 
 
 def read_folder(root: Path, options: ReadOptions) -> Reading:
-    reading, root = Reading([]), root.resolve()
+    root = root.resolve()
+    names = _walk(root)
+    archives = [n for n in names if suffix_of(n) == ".zip" and not _is_left_out(n, options)]
+    # Beside loose spectra, an archive is likely to be their backup.
+    if not archives or any(_could_be_spectra(name, options) for name in names):
+        return _read_names(root, names, options, str(root))
+    return read_archives({name: root / name for name in archives}, options, str(root))
+
+
+def read_archives(archives: dict[str, Path], options: ReadOptions, origin: str) -> Reading:
+    """Read .zip files as one folder, in which each is the subfolder that its key names."""
+    with tempfile.TemporaryDirectory() as scratch:
+        root = Path(scratch)
+        unpack({root / stem_of(name): path for name, path in archives.items()})
+        reading = _read_names(root, _walk(root), options, origin)
+    reading.sources = [path.resolve() for path in archives.values()]
+    return reading
+
+
+def _read_names(root: Path, names: list[str], options: ReadOptions, origin: str) -> Reading:
+    reading = Reading([], is_folder=True)
     sheet = options.sample_sheet and user_path(options.sample_sheet).resolve()
-    names, passed = [], []
-    for name in _walk(root):
-        hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in name.split("/"))
-        excluded = any(_matches(name, pattern) for pattern in options.exclude)
-        if hidden or excluded or not is_spectrum_file(_suffix(name)):
+    wanted, passed = [], []
+    for name in names:
+        if _is_left_out(name, options) or not is_spectrum_file(suffix_of(name)):
             passed.append(name)
         elif not sheet or root / name != sheet:
-            names.append(name)
-    names = _choose_split(names, options, reading)
-    files = _read_files(root, names, options, reading, passed)
-    for name in list(_copies(files)):
+            wanted.append(name)
+    files = _read_files(root, _choose_split(wanted, options, reading), options, reading, passed)
+    for name in list(repeated_files(files)):
         del files[name]
         reading.notices.append(f"{name}: passed over, as it repeats spectra of other files here")
     if not files:
         others = f", only {some(passed)}" if passed else ""
-        raise DiffRamanError(f"{root}: the folder holds no spectrum files{others}")
+        raise DiffRamanError(f"{origin}: it holds no spectrum files{others}")
     if passed:
         reading.notices.append(f"passed over files that are not spectra: {some(passed, 30)}")
     reading.blocks = [block for blocks in files.values() for block in blocks]
-    reading.sources = [root / name for name in files]
+    reading.sources += [root / name for name in files]
     reading.folders = _folder_names(list(files), reading)
     return reading
 
 
-def _suffix(name: str) -> str:
-    return os.path.splitext(name)[1].lower()  # noqa: PTH122 (a Path is slow by the thousand)
+def _is_left_out(name: str, options: ReadOptions) -> bool:
+    hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in name.split("/"))
+    return hidden or any(_matches(name, pattern) for pattern in options.exclude)
 
 
-def _stem(name: str) -> str:
-    return name[: len(name) - len(_suffix(name))]
+def _could_be_spectra(name: str, options: ReadOptions) -> bool:
+    words = plain(posixpath.basename(name))
+    paperwork = _PAPERWORK.search(words) or _SAMPLE_SHEET.fullmatch(words)
+    return is_spectrum_file(suffix_of(name)) and not (paperwork or _is_left_out(name, options))
 
 
 def _matches(name: str, pattern: str) -> bool:
@@ -82,17 +129,16 @@ def _walk(root: Path) -> list[str]:
             subfolders.clear()
             continue
         seen.add(place)
+        if prefix and not _OWN_OUTPUT.isdisjoint(files):
+            names.append(prefix)
+            subfolders.clear()
+            continue
         names += [prefix + file for file in files]
         names += [f"{prefix}{name}/" for name in subfolders if name.startswith(".")]
         subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
         if len(names) > MAX_FILES:
             raise DiffRamanError(f"{root}: the folder passes the limit of {MAX_FILES:,} files")
     return sorted(names, key=natural_order)
-
-
-def natural_order(name: str) -> tuple[str, str]:
-    padded = re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold())
-    return padded.replace("/", "\0"), name
 
 
 def _choose_split(names: list[str], options: ReadOptions, reading: Reading) -> list[str]:
@@ -113,68 +159,95 @@ def _choose_split(names: list[str], options: ReadOptions, reading: Reading) -> l
 def _read_files(
     root: Path, names: list[str], options: ReadOptions, reading: Reading, passed: list[str]
 ) -> dict[str, list[Block]]:
-    exported = {_stem(name) for name in names if _suffix(name) not in CLOSED}
-    files, errors = {}, []
+    """The blocks of each file of spectra. The others go to `reading` or to `passed`."""
+    exported = {stem_of(name) for name in names if suffix_of(name) not in PREFER_EXPORT}
+    replaced = {n for n in names if suffix_of(n) in PREFER_EXPORT and stem_of(n) in exported}
+    passed += [name for name in names if name in replaced]
+    files, errors, axes = {}, {}, AxisFiles()
+    faulty = 0
+    for name, outcome in _read_each(root, [n for n in names if n not in replaced], options):
+        if isinstance(outcome, list) and _repeats_given_axis(outcome, options):
+            reading.notices.append(f"took {name} as the axis, not as a spectrum")
+        elif isinstance(outcome, list):
+            files[name] = outcome
+        elif isinstance(outcome, AxisOnlyError):
+            axes.add(name, outcome.found)
+        elif sheet := _as_sample_sheet(root, name, outcome):
+            reading.sample_sheets.append(sheet)
+            reading.sources.append(root / name)
+        elif _is_paperwork(root / name, outcome):
+            passed.append(name)
+        else:
+            errors[name] = outcome
+            faulty += not isinstance(outcome, NoAxisError)  # its axis file may come later
+            if faulty == _MOST_ERRORS:
+                break
+    if axes.names:
+        for name in [*files, *errors]:
+            if axis := axes.find(name):
+                try:
+                    files[name] = read_with_axis(root / name, axis, options, name)
+                    errors.pop(name, None)
+                except DiffRamanError as error:
+                    errors[name] = error
+        reading.sources += [root / name for name in axes.names]
+        reading.notices.append(f"took these files as axes, not as spectra: {some(axes.names)}")
+    if errors:
+        messages = [str(error) for error in errors.values()][:_MOST_ERRORS]
+        raise DiffRamanError("\n".join([*messages, "To pass a file over, use --exclude NAME."]))
+    return {name: files[name] for name in names if name in files}
+
+
+def _read_each(
+    root: Path, names: list[str], options: ReadOptions
+) -> Iterator[tuple[str, list[Block] | DiffRamanError]]:
+    """Each file's blocks or its error. Text files like an earlier one take a shortcut."""
     template, misses = None, 0
     for name in names:
-        if _suffix(name) in CLOSED and _stem(name) in exported:
-            passed.append(name)
-            continue
-        text = READERS.get(_suffix(name)) is read_table
+        text = READERS.get(suffix_of(name)) is read_table and not name.lower().endswith(".gz")
         if text and template and (block := template.read(f"{root}/{name}", name)):
-            files[name], misses = [block], 0
+            misses = 0
+            yield name, [block]
             continue
         try:
-            files[name] = read_file(root / name, options, name)
-            misses += text
-            if text and misses.bit_count() == 1:  # ever more seldom, where no two files are alike
-                template = Template.of(root / name, files[name]) or template
+            blocks = read_file(root / name, options, name)
         except DiffRamanError as error:
-            words = plain(PurePosixPath(name).name)
-            if _SAMPLE_SHEET.fullmatch(words) and "/" not in name and not reading.sample_sheet:
-                reading.sample_sheet = root / name
-            elif _PAPERWORK.search(words) and _is_prose(root / name):
-                passed.append(name)
-            else:
-                errors.append(str(error))
-        if len(errors) == _MOST_ERRORS:
-            break
-    if errors:
-        raise DiffRamanError("\n".join([*errors, "To pass a file over, use --exclude NAME."]))
-    return files
+            yield name, error.with_traceback(None)  # which would keep the whole file in memory
+            continue
+        misses += text
+        # After 1, 2, 4, 8, ... misses, so that little time is lost where no two files are alike.
+        if text and misses.bit_count() == 1:
+            template = Template.of(root / name, blocks) or template
+        yield name, blocks
+
+
+def _repeats_given_axis(blocks: list[Block], options: ReadOptions) -> bool:
+    """Whether this is the file of `--wavenumbers`, with shifts too uneven to be recognised."""
+    given = options.wavenumbers
+    return given is not None and np.array_equal(blocks[0].spectra, [given])
+
+
+def _as_sample_sheet(root: Path, name: str, error: DiffRamanError) -> SampleSheet | None:
+    folder, _, file = name.rpartition("/")
+    if _SAMPLE_SHEET.fullmatch(plain(file)) and not isinstance(error, OtherContentError):
+        with suppress(NoSpectraError):
+            return SampleSheet(name, read_sample_sheet(root / name), folder and f"{folder}/")
+    return None
+
+
+def _is_paperwork(path: Path, error: DiffRamanError) -> bool:
+    """Whether a file that could not be read was never meant to hold spectra."""
+    if isinstance(error, OtherContentError):
+        return True
+    words = plain(path.name)
+    named = _PAPERWORK.search(words) or _SAMPLE_SHEET.fullmatch(words)
+    return bool(named) and (isinstance(error, NoSpectraError) or _is_prose(path))
 
 
 def _is_prose(path: Path) -> bool:
     with path.open("rb") as file:
         start = file.read(20_000)
     return len(re.findall(rb"[0-9]", start)) <= len(re.findall(rb"[A-Za-z]", start))
-
-
-def _copies(files: dict[str, list[Block]]) -> Iterator[str]:
-    """Files that would count spectra twice: a second export, or an earlier `convert` of these."""
-    order = {suffix: rank for rank, suffix in enumerate(READERS)}
-    first: dict[str, str] = {}
-    for name in sorted(files, key=lambda name: order.get(_suffix(name), -1)):
-        original = first.setdefault(_stem(name), name)
-        listed = set(files[name][0].columns.get("file", ()))
-        exported = original != name and not _suffix(name)[1:].isdigit()
-        if (listed and name not in listed and listed <= files.keys()) or (
-            exported and _same_measurement(files[original], files[name])
-        ):
-            yield name
-
-
-def _same_measurement(one: list[Block], other: list[Block]) -> bool:
-    if sum(len(block.spectra) for block in one) != sum(len(block.spectra) for block in other):
-        return False
-    (x, y), (u, v) = ((blocks[0].axis, blocks[0].spectra[0]) for blocks in (one, other))
-    known, inside = ~np.isnan(v), (x >= u.min()) & (x <= u.max()) & ~np.isnan(y)
-    if inside.sum() < 16 or not known.any():
-        return False
-    order = np.argsort(u[known])
-    # Slopes, since any two spectra of one strain share their broad shape. Only a copy shares noise.
-    a, b = np.diff(y[inside]), np.diff(np.interp(x[inside], u[known][order], v[known][order]))
-    return bool(a @ b > 0.9 * np.linalg.norm(a) * np.linalg.norm(b))
 
 
 def _folder_names(names: list[str], reading: Reading) -> dict[str, tuple[str, str]]:

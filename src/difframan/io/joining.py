@@ -6,8 +6,9 @@ import numpy as np
 
 from ..errors import DiffRamanError
 from ..preprocessing import resample
+from ..preprocessing.axis import in_holes
 from ..spectra import as_floats, check_size
-from .axes import to_shifts
+from .axes import check_raman, to_shifts
 from .block import Block, counted, some
 from .options import ReadOptions
 
@@ -17,6 +18,7 @@ _SAME_PLACE = 0.01  # of a step: shifts closer than this differ by rounding alon
 
 def tidy(block: Block, options: ReadOptions) -> None:
     """Convert and sort the axis of a block, and deal with its missing intensities."""
+    check_raman(block, options)
     if not np.isfinite(block.axis).all() or block.spectra.shape[1:] != block.axis.shape:
         raise DiffRamanError("the axis has gaps, or not as many points as the spectra")
     block.spectra = as_floats(block.spectra, "spectra")
@@ -25,7 +27,9 @@ def tidy(block: Block, options: ReadOptions) -> None:
         _sort(block)
     if not np.isfinite(block.spectra.sum()):
         _drop_empty(block)
-        if len(block.spectra):
+        if options.keep_gaps:
+            _bridge_gaps(block)
+        elif len(block.spectra):
             _fill_gaps(block, options)
 
 
@@ -54,13 +58,23 @@ def _sort(block: Block) -> None:
 def _drop_empty(block: Block) -> None:
     empty = ~np.isfinite(block.spectra).any(axis=1)
     if empty.any():
-        numbers = some((np.flatnonzero(empty) + 1).tolist())
+        rows = np.arange(1, len(empty) + 1) if block.rows is None else block.rows
+        numbers = some(rows[empty].tolist())
         block.notices.append(f"left out empty spectra, which have no intensities: number {numbers}")
         block.spectra = block.spectra[~empty]
         block.columns = {name: values[~empty] for name, values in block.columns.items()}
 
 
+def _bridge_gaps(block: Block) -> None:
+    """Draw a straight line through every gap, and record where the gaps were."""
+    block.spectra, block.missing = block.spectra.copy(), ~np.isfinite(block.spectra)
+    for spectrum, gap in zip(block.spectra, block.missing, strict=True):
+        if gap.any():
+            spectrum[gap] = np.interp(block.axis[gap], block.axis[~gap], spectrum[~gap])
+
+
 def _fill_gaps(block: Block, options: ReadOptions) -> None:
+    """Interpolate short gaps, cut off ends that some spectra lack, and refuse long gaps."""
     known = np.isfinite(block.spectra)
     measured = known.any(axis=0)
     first, after = known.argmax(axis=1), known.shape[1] - known[:, ::-1].argmax(axis=1)
@@ -79,7 +93,8 @@ def _fill_gaps(block: Block, options: ReadOptions) -> None:
         if (gaps := np.diff(places) - 1).max() > _LONGEST_GAP:
             raise DiffRamanError(
                 f"spectrum {row + 1} lacks {gaps.max()} intensities in a row after "
-                f"{axis[places[gaps.argmax()]]:g} cm-1, too many to interpolate"
+                f"{axis[places[gaps.argmax()]]:g} cm-1, too many to interpolate; "
+                "`difframan restore` can fill them in"
             )
         spectra[row, ~known[row]] = np.interp(axis[~known[row]], axis[places], spectra[row, places])
     if filled := np.count_nonzero(~known[:, inner]):
@@ -107,11 +122,40 @@ def join(blocks: list[Block], options: ReadOptions) -> tuple[np.ndarray, np.ndar
     spectra = np.empty((count, len(axis)), np.result_type(*{b.spectra.dtype for b in blocks}))
     start = 0
     for block, owner in zip(blocks, owners, strict=True):
-        unchanged = (owner is usual and not notices) or _same_axis(block.axis, axis)
-        rows = block.spectra if unchanged else resample(block.spectra, block.axis, axis)
+        if (owner is usual and not notices) or _same_axis(block.axis, axis):
+            rows = block.spectra
+        elif options.keep_gaps:
+            rows = np.array([np.interp(axis, block.axis, row) for row in block.spectra])
+        else:
+            rows = resample(block.spectra, block.axis, axis)
         spectra[start : start + len(rows)] = rows
         start += len(rows)
     return spectra, axis, notices
+
+
+def missing_points(block: Block, axis: np.ndarray) -> np.ndarray:
+    """True at each point of the joined `axis` that a spectrum of the block did not measure."""
+    if block.missing is not None and _same_axis(block.axis, axis):
+        return block.missing
+    missing = np.tile(_in_a_hole(block.axis, axis), (len(block.spectra), 1))
+    if block.missing is not None:
+        missing |= np.array([np.interp(axis, block.axis, row) > 0 for row in block.missing])
+    return missing
+
+
+def _holes(axis: np.ndarray) -> np.ndarray:
+    """The index of the last point before each stretch that the axis skips."""
+    return np.flatnonzero(in_holes(axis, (axis[1:] + axis[:-1]) / 2))
+
+
+def _in_a_hole(axis: np.ndarray, target: np.ndarray) -> np.ndarray:
+    inside = np.zeros(len(target), bool)
+    steps = np.diff(axis)
+    if steps.max() > 5 * steps.min():  # most axes are even, and this is quick to see
+        margin = _SAME_PLACE * steps.min()
+        for left in _holes(axis):
+            inside |= (target > axis[left] + margin) & (target < axis[left + 1] - margin)
+    return inside
 
 
 def _same_axis(one: np.ndarray, other: np.ndarray) -> bool:
@@ -128,12 +172,10 @@ def _common_axis(
     covered = np.ones(len(usual.axis), bool)
     for block in others:
         _check_not_truncated(block, usual, options)
-        steps = np.diff(block.axis)
-        left = np.clip(np.searchsorted(block.axis, usual.axis) - 1, 0, len(steps) - 1)
-        place = (usual.axis - block.axis[left]) / steps[left]
-        # The space between two separate windows was not measured.
-        bridged = (steps[left] > 20 * np.median(steps)) & (np.abs(place - 0.5) < 0.49)
-        covered &= (np.abs(place - 0.5) <= 0.5 + _SAME_PLACE) & ~bridged
+        before, after = _SAME_PLACE * np.diff(block.axis)[[0, -1]]
+        covered &= (usual.axis >= block.axis[0] - before) & (usual.axis <= block.axis[-1] + after)
+        if not options.keep_gaps:
+            covered &= ~_in_a_hole(block.axis, usual.axis)
     axis = usual.axis[covered]
     widest = max(distinct, key=lambda block: np.ptp(block.axis))
     share = (
@@ -157,11 +199,15 @@ def _common_axis(
 
 
 def _extent(block: Block) -> str:
-    return f"{block.origin}: {len(block.axis)} points from {block.axis[0]:g} to {block.axis[-1]:g}"
+    axis = block.axis
+    extent = f"{block.origin}: {len(axis)} points from {axis[0]:g} to {axis[-1]:g}"
+    if (holes := _holes(axis)).size:
+        extent += f", with none between {axis[holes[0]]:g} and {axis[holes[0] + 1]:g}"
+    return extent
 
 
 def _check_not_truncated(block: Block, usual: Block, options: ReadOptions) -> None:
-    """The very same shifts, stopping early at one end, would cut every other spectrum short."""
+    """Refuse a block with the usual shifts that stops early, as it would cut all others short."""
     points = len(block.axis)
     if points >= 0.95 * len(usual.axis) or options.min_overlap < ReadOptions.min_overlap:
         return

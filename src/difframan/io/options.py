@@ -18,11 +18,12 @@ CHOICES = {
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The keywords of `read_spectra`. All but `labels` and `groups` are flags as well.
+    """The keywords of `read_spectra`. Nearly all are flags of the commands as well.
 
     Attributes:
         laser: The laser's wavelength in nm, for an axis in nm.
-        axis_unit: "cm-1" or "nm", where a file names no unit or the wrong one.
+        axis_unit: "cm-1" or "nm", where a file names no unit or the wrong one. Giving it also
+            admits a Raman spectrum whose header says absorbance.
         wavenumbers: The shifts, or a file of them, for data with no axis or one in pixels.
         layout: Whether a table has its spectra in "rows" or "columns", where both would fit.
         decimal: "." or ",", where a number such as 1,234 could be read both ways.
@@ -40,6 +41,9 @@ class ReadOptions:
         min_overlap: The least share of the widest axis that all spectra must cover.
         split: The split of a Bacteria-ID folder, a Hub data set or a train/test folder.
         task: The labels of a Bacteria-ID folder: "isolates", "treatments" or "mrsa".
+        saturation_range: The shifts (low, high) within which to look for saturation. The commands
+            take it from `--crop`.
+        keep_gaps: Interpolate missing intensities however many they are, and cut none off.
     """
 
     laser: float | None = None
@@ -60,6 +64,8 @@ class ReadOptions:
     min_overlap: float = 0.8
     split: str | None = None
     task: str | None = None
+    saturation_range: tuple[float, float] | None = None
+    keep_gaps: bool = False
 
     def __post_init__(self) -> None:
         for name in ("exclude", "drop"):

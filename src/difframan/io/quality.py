@@ -1,27 +1,46 @@
 """Spectra that can be read, but that a user should know about."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from ..spectra import SpectraSet
+from ..spectra import as_text
 from .block import counted, some
+from .options import ReadOptions
+from .spectra_set import SpectraSet
 
 _FULL_SCALE = 2**16 - 1
+_LASER_LINE = 100  # cm⁻¹; a detector that is full this near the laser spoils no Raman band
 
 
-def find_faults(spectra: np.ndarray) -> dict[str, np.ndarray]:
-    """For "flat", "saturated" and "duplicate", the rows of that kind."""
-    top = spectra.max(axis=1)
-    flat = top == spectra.min(axis=1)
-    saturated = top == _FULL_SCALE
-    batch = max(1, 2**20 // spectra.shape[1])
-    for start in range(0, len(spectra), batch):
-        rows = slice(start, start + batch)
-        level = spectra[rows] == top[rows, None]
-        saturated[rows] |= (level[:, :-2] & level[:, 1:-1] & level[:, 2:]).any(axis=1)
-    duplicate = _originals(spectra) != np.arange(len(spectra))
+def find_faults(
+    data: SpectraSet, saturation_range: tuple[float, float] | None = None
+) -> dict[str, np.ndarray]:
+    """For "flat", "saturated" and "duplicate", a mask of the spectra of that kind."""
+    flat = data.spectra.max(axis=1) == data.spectra.min(axis=1)
+    saturated = _saturated(data, _checked_points(data.wavenumbers, saturation_range))
+    duplicate = _originals(data.spectra) != np.arange(len(data))
     return {"flat": flat, "saturated": saturated & ~flat, "duplicate": duplicate & ~flat}
+
+
+def _checked_points(axis: np.ndarray, saturation_range: tuple[float, float] | None) -> np.ndarray:
+    low, high = sorted(saturation_range or (-np.inf, np.inf))
+    return (axis >= low) & (axis <= high) & (np.abs(axis) > _LASER_LINE)
+
+
+def _saturated(data: SpectraSet, checked: np.ndarray) -> np.ndarray:
+    """Whether the `checked` points reach full scale, or have three neighbours at their maximum."""
+    saturated = np.zeros(len(data), bool)
+    batch = max(1, 2**20 // len(checked))
+    for start in range(0, len(data) * checked.any(), batch):
+        rows = data.spectra[start : start + batch]
+        rows = rows if checked.all() else rows.compress(checked, axis=1)
+        top = rows.max(axis=1)
+        level = rows == top[:, None]
+        plateau = (level[:, :-2] & level[:, 1:-1] & level[:, 2:]).any(axis=1)
+        saturated[start : start + batch] = plateau | (top == _FULL_SCALE)
+    # The instrument's flag does not say where, so it may be about a part that is not checked.
+    if "saturated" in data.columns and checked.all():
+        saturated |= as_text(data.columns["saturated"]) == "True"
+    return saturated
 
 
 def _originals(spectra: np.ndarray) -> np.ndarray:
@@ -36,8 +55,10 @@ def _originals(spectra: np.ndarray) -> np.ndarray:
     return originals
 
 
-def review(data: SpectraSet, origins: np.ndarray, drop: tuple[str, ...]) -> SpectraSet:
-    """Add a notice for each kind of fault, and leave out the kinds in `drop`."""
+def review(
+    data: SpectraSet, origins: np.ndarray, options: ReadOptions
+) -> tuple[np.ndarray, list[str]]:
+    """A mask of the spectra that `options.drop` keeps, and a notice for each kind of fault."""
 
     def place(row: int) -> str:
         own = origins == origins[row]
@@ -46,14 +67,15 @@ def review(data: SpectraSet, origins: np.ndarray, drop: tuple[str, ...]) -> Spec
         return f"{origins[row]}" + (f" #{own[: row + 1].sum()}" if own.sum() > 1 else "")
 
     notices, keep = [], np.ones(len(data), bool)
-    for kind, mask in find_faults(data.spectra).items():
+    for kind, mask in find_faults(data, options.saturation_range).items():
         if not (rows := np.flatnonzero(mask)).size:
             continue
         places = [place(row) for row in rows[:5]]
         finding = "empty, with one intensity throughout"
         if kind == "saturated":
-            spectrum = data.spectra[rows[0]]
-            finding = f"saturated, the first at {data.wavenumbers[spectrum.argmax()]:.0f} cm-1"
+            checked = _checked_points(data.wavenumbers, options.saturation_range)
+            peak = data.wavenumbers[checked][data.spectra[rows[0], checked].argmax()]
+            finding = f"saturated, the first at {peak:.0f} cm-1"
         elif kind == "duplicate":
             originals = _originals(data.spectra)[rows]
             places = [
@@ -62,10 +84,11 @@ def review(data: SpectraSet, origins: np.ndarray, drop: tuple[str, ...]) -> Spec
             finding = "duplicated exactly"
             if data.labels is not None and (data.labels[rows] != data.labels[originals]).any():
                 finding += ", some under another label"
-        outcome = "left out" if kind in drop else f"kept; --drop {kind} leaves such spectra out"
+        outcome = (
+            "left out" if kind in options.drop else f"kept; --drop {kind} leaves such spectra out"
+        )
         listed = some(places + [""] * (len(rows) - len(places)))
         source = f"{origins[0]}: " if places[0].startswith("#") else ""
         notices.append(f"{source}{counted(len(rows))} {finding}: {listed} ({outcome})")
-        keep &= ~mask if kind in drop else True
-    data = data if keep.all() else data[keep]
-    return replace(data, notices=(*data.notices, *notices)) if notices else data
+        keep &= ~mask if kind in options.drop else True
+    return keep, notices

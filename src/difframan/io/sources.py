@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -12,16 +12,19 @@ import numpy as np
 import pyarrow as pa
 
 from ..errors import DiffRamanError
-from ..spectra import SpectraSet, as_floats
-from .arrays import from_arrow, from_variables
-from .block import Block, Reading, blaming
+from ..spectra import as_floats
+from .arrays import from_variables
+from .arrow import from_arrow
+from .axis_files import find_beside, read_with_axis
+from .block import AxisOnlyError, Block, NoAxisError, OtherContentError, Reading, blaming, some
 from .downloads import REPO_ID, download, hub_id
 from .files import user_path
-from .folders import read_folder
+from .folders import read_archives, read_folder
 from .formats import is_spectrum_file, read_file
 from .options import ReadOptions
 from .public import bacteria_id, wound
 from .public.simulated import simulate
+from .spectra_set import SpectraSet
 from .tables.layout import read_sheet
 from .tables.sheet import from_frame
 from .writing import descriptions
@@ -38,14 +41,55 @@ def open_source(source: Any, options: ReadOptions) -> Reading:
         return replace(open_source(source[split], options), has_splits=True)
     if isinstance(source, SpectraSet):
         return _from_set(source, "the spectra")
-    if isinstance(source, list | tuple) and source and isinstance(source[0], str | os.PathLike):
-        files = [_read_one(user_path(path), options) for path in source]
-        blocks = [block for file in files for block in file.blocks]
-        return Reading(blocks, [path for file in files for path in file.sources])
+    if isinstance(source, list | tuple) and source and _is_source(source[0]):
+        return open_source(source[0], options) if len(source) == 1 else _open_all(source, options)
     origin = f"the {type(source).__name__}"
     with blaming(origin):
         blocks = _from_memory(source, options)
     return Reading([replace(block, origin=origin) for block in blocks])
+
+
+def _is_source(item: Any) -> bool:
+    """Whether an item of a list is a source of its own, and not a row of intensities."""
+    return (
+        isinstance(item, str | os.PathLike | SpectraSet | Mapping)
+        or _is_instance(item, "pandas", "DataFrame")
+        or _is_instance(item, "datasets", "Dataset")
+    )
+
+
+def _open_all(sources: Sequence[Any], options: ReadOptions) -> Reading:
+    """Several sources as one. The names of a folder's files begin with the folder."""
+    whole, passed = Reading([]), []
+    for number, source in enumerate(sources, 1):
+        try:
+            part = open_source(source, options)
+        except (AxisOnlyError, OtherContentError):
+            passed.append(str(source))  # as the shell's *.csv picks up
+            continue
+        if not isinstance(source, str | os.PathLike):
+            name = str(part.sources[0]) if len(part.sources) == 1 else f"set {number}"
+            part.blocks = [replace(block, origin=name) for block in part.blocks]
+        elif part.is_folder:
+            prefix = f"{Path(source).as_posix()}/"
+            part.blocks = [replace(block, origin=prefix + block.origin) for block in part.blocks]
+            name = user_path(source).resolve().name.removesuffix(".zip")
+            whole.parents |= {block.origin: name for block in part.blocks}
+            whole.folders |= {prefix + file: names for file, names in part.folders.items()}
+            whole.sample_sheets += [
+                replace(sheet, name=prefix + sheet.name, folder=prefix + sheet.folder)
+                for sheet in part.sample_sheets
+            ]
+            part.notices = [f"{source}: {notice}" for notice in part.notices]
+        whole.blocks += part.blocks
+        whole.sources += part.sources
+        whole.notices += part.notices
+        whole.has_splits |= part.has_splits
+    if not whole.blocks:
+        raise DiffRamanError(f"none of these holds spectra: {some(passed)}")
+    if passed:
+        whole.notices.append(f"passed over files that are not spectra: {some(passed)}")
+    return whole
 
 
 def _from_set(data: SpectraSet, origin: str) -> Reading:
@@ -79,9 +123,17 @@ def _from_memory(source: Any, options: ReadOptions) -> list[Block]:
 
 
 def _read_one(path: Path, options: ReadOptions) -> Reading:
-    if not path.is_file():
-        raise _not_found(path)
-    return Reading(read_file(path, options, str(path)), [path.resolve()])
+    if path.suffix.lower() == ".zip":
+        return read_archives({"": path}, options, str(path))
+    try:
+        return Reading(read_file(path, options, str(path)), [path.resolve()])
+    except NoAxisError:
+        if not (beside := find_beside(path)):
+            raise
+    axis_path, axis = beside
+    blocks = read_with_axis(path, axis, options, str(path))
+    blocks[0].notices.append(f"took the axis from {axis_path.name}")
+    return Reading(blocks, [path.resolve(), axis_path.resolve()])
 
 
 def _open_name(source: str | os.PathLike[str], options: ReadOptions) -> Reading:
@@ -90,7 +142,7 @@ def _open_name(source: str | os.PathLike[str], options: ReadOptions) -> Reading:
     path = user_path(source)
     if path.is_file():
         return _read_one(path, options)
-    # A built-in name stays one even beside a folder of that name, which ./name reaches.
+    # A built-in name wins over a folder of that name. Write ./name for the folder.
     if source == "simulated":
         return _from_set(simulate(), "simulated")
     if source == "wound-bacteria":

@@ -1,19 +1,21 @@
 """What `difframan inspect` shows: the facts, as JSON, as text and as a plot."""
 
 import os
+import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from ..preprocessing import despike
-from ..spectra import SpectraSet
 from .block import counted, some
 from .files import atomic_file
-from .folders import natural_order
 from .quality import find_faults
+from .spectra_set import SpectraSet
+from .vocabulary import MARKS, SOURCE_ROW, natural_order
 
-_MOST_PANELS, _MOST_LINES, _MOST_DESPIKED = 30, 25, 5000
+_MOST_PANELS, _MOST_LINES, _MOST_MEDIANS, _MOST_DESPIKED = 30, 25, 10, 5000
 
 
 def summarize(data: SpectraSet) -> dict[str, Any]:
@@ -24,10 +26,10 @@ def summarize(data: SpectraSet) -> dict[str, Any]:
     replicates: dict[str, Counter[str]] = defaultdict(Counter)
     for label, group in zip(labels, groups, strict=True):
         replicates[label][group] += 1
-    classes = {label: replicates[label] for label in sorted(replicates, key=natural_order) if label}
+    classes = {label: replicates[label] for label in _in_order(replicates) if label}
     return {
         "spectra": len(data),
-        "synthetic": 0 if data.synthetic is None else int(data.synthetic.sum()),
+        **{mark: int(_marked(data, mark).sum()) for mark in MARKS},
         "unlabelled": labels.count(""),
         "files": len(data.sources),
         "axis": {
@@ -40,13 +42,11 @@ def summarize(data: SpectraSet) -> dict[str, Any]:
         "intensity": {"lowest": float(data.spectra.min()), "highest": float(data.spectra.max())},
         "classes": {label: counts.total() for label, counts in classes.items()},
         "replicates": {
-            label: {group: counts[group] for group in sorted(counts, key=natural_order) if group}
+            label: {group: counts[group] for group in _in_order(counts) if group}
             for label, counts in classes.items()
         },
-        "columns": list(data.columns),
-        "faults": {
-            kind: np.flatnonzero(rows).tolist() for kind, rows in find_faults(data.spectra).items()
-        },
+        "columns": [name for name in data.columns if name != SOURCE_ROW],
+        "faults": {kind: np.flatnonzero(rows).tolist() for kind, rows in find_faults(data).items()},
         "notices": [*data.notices, *_advice(data, classes)],
     }
 
@@ -55,7 +55,23 @@ def _names(data: SpectraSet, names: np.ndarray | None) -> list[str]:
     return [""] * len(data) if names is None else names.tolist()
 
 
+def _marked(data: SpectraSet, mark: str) -> np.ndarray:
+    mask = getattr(data, mark)
+    return np.zeros(len(data), bool) if mask is None else mask
+
+
+def _in_order(names: Iterable[str]) -> list[str]:
+    """Names that begin with a number, such as "0.25 mM", by its value; then the others."""
+
+    def key(name: str) -> tuple[float, tuple[str, str]]:
+        number = re.match(r"[+-]?\d*[.,]?\d+(e[+-]?\d+)?", name, re.IGNORECASE)
+        return float(number[0].replace(",", ".")) if number else np.inf, natural_order(name)
+
+    return sorted(names, key=key)
+
+
 def _spread(count: int, most: int) -> np.ndarray:
+    """Up to `most` evenly spaced indices below `count`."""
     return np.linspace(0, count - 1, min(count, most)).astype(int)
 
 
@@ -82,7 +98,7 @@ def _advice(data: SpectraSet, classes: dict[str, Counter[str]]) -> list[str]:
 
 def as_text(summary: dict[str, Any]) -> str:
     axis, intensity = summary["axis"], summary["intensity"]
-    kinds = [f"{summary[kind]:,} {kind}" for kind in ("synthetic", "unlabelled") if summary[kind]]
+    kinds = [f"{summary[kind]:,} {kind}" for kind in (*MARKS, "unlabelled") if summary[kind]]
     facts = {
         "spectra": f"{summary['spectra']:,}" + (f" ({', '.join(kinds)})" if kinds else ""),
         "files": f"{summary['files']:,}" if summary["files"] else "",
@@ -110,7 +126,7 @@ def plot(data: SpectraSet, path: str | os.PathLike[str]) -> None:
     from matplotlib.figure import Figure
 
     labels, groups = (np.array(_names(data, names)) for names in (data.labels, data.groups))
-    classes = sorted(set(labels.tolist()), key=natural_order)
+    classes = _in_order(set(labels.tolist()))
     shown = classes[:_MOST_PANELS]
     across = 1 if len(shown) < 4 else 2 if len(shown) < 11 else 3
     down = -(-len(shown) // across)
@@ -123,7 +139,8 @@ def plot(data: SpectraSet, path: str | os.PathLike[str]) -> None:
             rows = np.flatnonzero(labels == label)
             sample = data.spectra[rows[_spread(len(rows), _MOST_LINES)]]
             panel.plot(data.wavenumbers, sample.T, color="0.7", linewidth=0.4, alpha=0.7)
-            names = sorted(set(groups[rows].tolist()), key=natural_order)[:10]
+            replicates = _in_order(set(groups[rows].tolist()))
+            names = replicates[:_MOST_MEDIANS]
             medians = np.array(
                 [np.median(data.spectra[rows[groups[rows] == g]], axis=0) for g in names]
             )
@@ -138,13 +155,21 @@ def plot(data: SpectraSet, path: str | os.PathLike[str]) -> None:
             )
             if high > low:
                 panel.set_ylim(low - 0.05 * (high - low), high + 0.2 * (high - low))
-            made = 0 if data.synthetic is None else data.synthetic[rows].sum()
-            count = counted(len(rows)) + (f", {made:,} synthetic" if made else "")
+            count = counted(len(rows))
+            for mark in MARKS:
+                if marked := _marked(data, mark)[rows].sum():
+                    count += f", {marked:,} {mark}"
+            if len(replicates) > len(names):
+                count += f"; medians of the first {len(names)} of {len(replicates)} replicates"
             panel.set_title(f"{label[:60] or 'no label'} ({count})", loc="left")
             panel.margins(x=0)
             panel.spines[["top", "right"]].set_visible(False)
         more = f"; the first {len(shown)} of {len(classes)} classes" * (len(classes) > len(shown))
-        figure.suptitle(f"Single spectra in grey, medians in colour{more}", x=0.01, ha="left")
+        figure.suptitle(
+            f"Up to {_MOST_LINES} single spectra in grey, medians in colour{more}",
+            x=0.01,
+            ha="left",
+        )
         figure.supxlabel("Raman shift (cm⁻¹)")
         figure.supylabel("Intensity")
         with atomic_file(path) as draft:

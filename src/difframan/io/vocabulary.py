@@ -28,6 +28,7 @@ ABSORPTION = re.compile(r"absorban|transmitt|reflectance|infrared|\bft ?ir\b|^% 
 LABELS = ("label", "class", "target", "category", "class label", "diagnosis", "strain", "isolate",
           "species", "organism", "bacteria", "bacterium", "taxon", "genus")
 # fmt: on
+SPECTRA = ("spectra", "spectrum", "intensity", "intensities", "spectral data", "data", "x", "y")
 REPLICATES = ("replicate", "biological replicate", "bio rep", "rep", "group", "batch")
 # A person or an animal is the replicate of a clinical study.
 SUBJECTS = ("patient", "subject", "donor", "participant", "volunteer", "animal", "mouse", "rat")
@@ -36,6 +37,8 @@ SAMPLES = ("sample", "specimen", *SUBJECTS)
 MARKS = ("synthetic", "restored")
 # Where spectra were left out, this column numbers the others as their source does, from 1.
 SOURCE_ROW = "source_row"
+# The columns by which this package's own tables of results are recognised.
+RESULTS = ({"probability", "unknown"}, {"fraction", "low", "high"}, {"measure", "mean", "sd"})
 _ENDINGS = ("", "s", "es", "name", "id", "ids", "no", "nr", "num", "number", "code")
 
 _LASER = re.compile(
@@ -73,6 +76,12 @@ def find_name(names: Iterable[str], wanted: Iterable[str]) -> str | None:
     spellings = {plain(name).replace(" ", ""): name for name in reversed(list(names))}
     forms = (plain(word).replace(" ", "") + ending for word in wanted for ending in _ENDINGS)
     return next((spellings[form] for form in forms if form in spellings), None)
+
+
+def natural_order(name: str) -> tuple[str, str]:
+    """A key for sorting names as people count: 2 before 10."""
+    padded = re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold())
+    return padded.replace("/", "\0"), name
 
 
 def stated_laser(notes: str) -> float | None:

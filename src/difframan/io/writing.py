@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..errors import DiffRamanError
 from ..spectra import SpectraSet, as_text
 from .extras import require
 from .files import PathLike, atomic_file, check_output
@@ -33,6 +34,11 @@ Parts = Iterable[SpectraSet]
 
 def check_not_input(target: Path, sources: Iterable[Path]) -> None:
     check_output(target, sources, [target.suffix.lower()])
+
+
+def check_version(version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise DiffRamanError(f"a later difframan wrote this in format {version}: please upgrade")
 
 
 def write(data: SpectraSet, path: PathLike) -> Path:
@@ -65,7 +71,7 @@ def to_pandas(data: SpectraSet) -> "DataFrame":
 
 def descriptions(data: SpectraSet) -> dict[str, np.ndarray]:
     """Every column but the intensities, under the name that it has in a file."""
-    own = {name: getattr(data, field, None) for name, field in FIELDS.items()}
+    own = {name: getattr(data, field) for name, field in FIELDS.items()}
     columns = {name: values for name, values in own.items() if values is not None}
     for name, values in data.columns.items():
         if name == SOURCE_ROW:

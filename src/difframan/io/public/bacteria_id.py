@@ -10,6 +10,8 @@ from ..block import Block, Reading, blaming
 from ..options import ReadOptions
 
 SPLITS = ("reference", "finetune", "test", "2018clinical", "2019clinical")
+_PATIENTS = 25
+_PER_PATIENT = {"2018clinical": 400, "2019clinical": 100}  # consecutive spectra
 # fmt: off
 ISOLATES = (
     "C. albicans", "C. glabrata", "K. aerogenes", "E. coli 1", "E. coli 2", "E. faecium",
@@ -73,13 +75,26 @@ def read(folder: Path, options: ReadOptions) -> Reading:
         labels = np.array([classes.get(number, "") for number in range(len(names))])[numbers]
         rows = slice(None) if len(classes) == len(names) else labels != ""
         spectra, columns = spectra[rows], {"label": labels[rows], "isolate": columns["label"][rows]}
-    block = Block(
-        axis.astype(float).ravel(), spectra, "shift", None, columns, [], paths[0].name, True
-    )
     notices = (
         [] if options.split else [f"read the split {split} of {', '.join(present)}; see --split"]
     )
+    if clinical and (patients := _patients(split, numbers)) is not None:
+        columns |= {"replicate": patients, "patient": patients}
+    elif clinical:
+        notices.append(f"{paths[1].name} is not in the published order, so patients are unknown")
+    block = Block(
+        axis.astype(float).ravel(), spectra, "shift", None, columns, [], paths[0].name, True
+    )
     return Reading([block], [path.resolve() for path in paths], notices, has_splits=True)
+
+
+def _patients(split: str, numbers: np.ndarray) -> np.ndarray | None:
+    """The patient of each spectrum, if the labels come in blocks as they were published."""
+    for size in (_PER_PATIENT[split], len(numbers) // _PATIENTS):
+        if size and not len(numbers) % size and not np.ptp(numbers.reshape(-1, size), axis=1).any():
+            names = [f"{split[:4]} patient {index + 1}" for index in range(len(numbers) // size)]
+            return np.repeat(names, size)
+    return None
 
 
 def _load(path: Path) -> np.ndarray:

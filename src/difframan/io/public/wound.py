@@ -43,6 +43,7 @@ def read(options: ReadOptions) -> Reading:
             name = f"{short} {ordinal} Replicate_spectra.csv"
             place = f"data/Single Species Bacterial Colonies/{folder}/Raw {short} csv/{name}"
             url = f"{BASE_URL}/{COMMIT}/{quote(place)}"
+            cached = (cache / name).exists()
             try:
                 # The commit pins the content, in place of checksums.
                 path = Path(pooch.retrieve(url, known_hash=None, fname=name, path=cache))
@@ -51,14 +52,22 @@ def read(options: ReadOptions) -> Reading:
                     f"wound-bacteria: could not download {url} ({type(error).__name__}). "
                     f"Try again, or put the file into {cache}"
                 ) from error
-            try:
-                blocks = read_file(path, options, name)
-            except DiffRamanError as error:
-                path.unlink()  # such as a login page, which would otherwise stay for good
-                raise DiffRamanError(f"wound-bacteria: {error}. Try the download again") from None
+            if not cached:
+                _check_download(path)
+            blocks = read_file(path, options, str(path))
             for block in blocks:
+                block.origin = name
                 block.describe("label", label)
                 block.describe("replicate", replicate)
             reading.blocks += blocks
             reading.sources.append(path)
     return reading
+
+
+def _check_download(path: Path) -> None:
+    """Remove what has just been fetched if it is not spectra, such as a proxy's login page."""
+    try:
+        read_file(path, ReadOptions(), path.name)
+    except DiffRamanError as error:
+        path.unlink()
+        raise DiffRamanError(f"wound-bacteria: {error}. Try the download again") from None

@@ -16,11 +16,12 @@ from ..axes import (
     is_even,
     looks_like_axis,
     same_axis_in_nm,
+    stray_shifts,
 )
-from ..block import Block, check_text_size, counted, infrared, some
+from ..block import Block, NoAxisError, check_text_size, counted, some
 from ..vocabulary import plain
-from .headers import apply_notes
 from .long_form import split_spectra
+from .preamble import apply_notes
 from .regions import Region, find_regions
 from .sheet import Sheet
 
@@ -75,11 +76,12 @@ class _Table:
         self.numeric: list[int] = np.flatnonzero(known > words).tolist()
         self.textual: list[int] = np.flatnonzero((known <= words) & (words > 0)).tolist()
         self.units = {column: self._unit(column) for column in self.numeric}
-        self.notices = [
-            f"the column {self.name(column)!r} is empty"
+        self.empty: list[int] = [
+            column
             for column in np.flatnonzero(known + words == 0).tolist()
             if self.names[column] and not self._is(column, vocabulary.AUXILIARY)
         ]
+        self.notices = [f"the column {self.name(column)!r} is empty" for column in self.empty]
 
     def name(self, column: int) -> str:
         return self.names[column][0].lstrip("# ") if self.names[column] else f"column {column + 1}"
@@ -130,7 +132,7 @@ class _Table:
         if not calibrated + counts or len(self.rows) < FEWEST_POINTS <= len(self.numeric):
             if len(self.numeric) < FEWEST_POINTS:
                 check_not_peak_list(self.values[self.numeric[0]])
-            raise DiffRamanError(
+            raise NoAxisError(
                 "no row or column holds an axis of Raman shifts: give it with --wavenumbers FILE"
             )
         if best is not None and ranks[best] != "pixel":
@@ -156,8 +158,8 @@ class _Table:
             if first + 1 in candidates and same_axis_in_nm(*self.values[[wavelength, shift]]):
                 return [shift], [wavelength, *counts]
         near = np.ptp(ends(first)) / 2
-        twins = [c for c in candidates if c > first + 1 and c + 1 in self.numeric and even(c)]
-        axes = [first, *(c for c in twins if np.abs(ends(c) - ends(first)).max() < near)]
+        similar = [c for c in candidates if c > first + 1 and c + 1 in self.numeric and even(c)]
+        axes = [first, *(c for c in similar if np.abs(ends(c) - ends(first)).max() < near)]
         return axes, [column for column in counts if column < first]
 
     def _read(self, axis: int, columns: list[int]) -> list[Block]:
@@ -174,7 +176,16 @@ class _Table:
             self.notices.append(
                 f"left out {counted(len(shifts) - len(placed), 'line')} without a shift"
             )
+        if (strays := stray_shifts(shifts[placed])).any():
+            lines = some((self.rows[placed[strays]] + 1).tolist())
+            self.notices.append(f"left out lines whose number is far off the axis: {lines}")
+            placed = placed[~strays]
         measured, described = self._intensities(columns, placed)
+        absorption = all(self._mentions(column, vocabulary.ABSORPTION) for column in measured)
+        # An empty column between spectra keeps its number, as an empty row does.
+        rows = None
+        if empty := [column for column in self.empty if axis < column < measured[-1]]:
+            rows = np.searchsorted(sorted(measured + empty), measured) + 1
         self.sheet.check_numbers(self.rows, measured)
         texts = {
             self.name(c): self.sheet.column(c, self.rows[placed])
@@ -192,14 +203,17 @@ class _Table:
                 intensities.take(points, axis=1),
                 self.units[axis],
                 columns=dict(headings),
+                rows=rows if len(measured) > 1 else None,
             )
+            if absorption:
+                block.absorption = f"the intensities are headed {self.name(measured[0])!r}"
             for name, value in description.items():
                 block.describe(name, value)
             blocks.append(block)
         return blocks
 
     def _check_line_above(self, axis: int, columns: list[int]) -> None:
-        """A first line with a slip in it would pass for a header or a remark."""
+        """Refuse a first line of data with a typing error, which would pass for a header."""
         above = self.rows[:1] - 1
         whole = above[0] >= 0 and self.sheet.widths[above[0]] > max(axis, columns[-1])
         if whole and continues(self.sheet.column(axis, above)[0], self.values[axis][:2]):
@@ -223,9 +237,6 @@ class _Table:
                 names = some([self.name(column) for column in steady])
                 self.notices.append(f"took columns that never change as no spectra: {names}")
             measured = self._best_stage(measured)
-            self._check_split_decimals(measured)
-        if all(self._mentions(column, vocabulary.ABSORPTION) for column in measured):
-            raise infrared(f"the intensities are headed {self.name(measured[0])!r}")
         return measured, described
 
     def _describes(self, column: int, placed: np.ndarray) -> bool:
@@ -252,19 +263,8 @@ class _Table:
             self.notices.append(f"read the columns {kept}, and passed over {some(passed)}")
         return chosen
 
-    def _check_split_decimals(self, columns: list[int]) -> None:
-        """Commas as both delimiter and decimal mark leave whole numbers such as 05."""
-        for column in columns[:3]:
-            if not np.nansum(self.values[column] % 1):
-                cells = self.sheet.column(column, self.rows[:2000])
-                if padded := [cell for cell in cells if re.fullmatch(r"0\d+", cell)]:
-                    raise DiffRamanError(
-                        f"{str(padded[0])!r} in column {column + 1} looks like the decimals of a "
-                        "number split at its comma: save the file with semicolons or decimal points"
-                    )
-
     def _headings(self, axis: int, measured: list[int]) -> dict[str, np.ndarray]:
-        """What the header rows say of each spectrum in a column."""
+        """The name, class and so on that the header rows give to each measured column."""
         headings: dict[str, np.ndarray] = {}
         # The row that names the axis names the spectra; others give units, classes or groups.
         for cells in sorted(
@@ -272,7 +272,7 @@ class _Table:
         ):
             texts = [cells[column] if column < len(cells) else "" for column in measured]
             check_text_size(max(map(len, texts)), len(texts))
-            role = vocabulary.find_name([cells[axis]], vocabulary.LABELS + vocabulary.REPLICATES)
+            role = vocabulary.find_name([cells[axis]], vocabulary.LABELS + _REPLICATES)
             generic = all(_GENERIC.search(plain(text)) for text in texts) and len(set(texts)) == 1
             if role:
                 headings[role] = np.array(texts)
@@ -284,6 +284,7 @@ class _Table:
         return headings
 
 
+_REPLICATES = vocabulary.REPLICATES + vocabulary.SUBJECTS
 _IDENTIFIERS = (*vocabulary.LABELS[:4], *vocabulary.REPLICATES, "id", "sample id", "spectrum id")
 _GENERIC = re.compile(
     rf"{vocabulary.INTENSITY.pattern}|^({vocabulary.PROCESSED.pattern}|y|i|int|\d|)$"

@@ -8,9 +8,9 @@ import numpy as np
 from ...errors import DiffRamanError
 from ...spectra import check_size
 from .. import vocabulary
-from ..axes import FEWEST_POINTS, continues, in_runs, is_count, looks_like_axis
+from ..axes import FEWEST_POINTS, continues, in_runs, is_count, looks_like_axis, stray_shifts
 from ..block import Block, NoSpectraError, some
-from .headers import apply_notes
+from .preamble import apply_notes
 from .sheet import Sheet, truncated
 
 # A shift as R, MATLAB or a tidy-minded person turns it into a name: X400.5, x400_5, 400.5 cm-1.
@@ -103,6 +103,9 @@ def _read_table(sheet: Sheet, top: int, rows: np.ndarray, shifts: np.ndarray) ->
     if missing > 0 and known[:, len(header) + missing - 1].any():
         header, shifts = [""] * missing + header, np.roll(shifts, missing)
     columns = np.flatnonzero(~np.isnan(shifts))
+    strays = columns[stray_shifts(shifts[columns])]
+    columns, shifts = np.setdiff1d(columns, strays), shifts.copy()
+    shifts[strays] = np.nan
     check_size(len(rows), len(columns))
     if (
         beyond := known[:, len(header) :].any(axis=1)
@@ -122,8 +125,14 @@ def _read_table(sheet: Sheet, top: int, rows: np.ndarray, shifts: np.ndarray) ->
     unit = vocabulary.axis_unit(header[columns[0]])
     unit = unit or (None if setting else _corner_unit(heading, shifts[columns]))
     block = Block(shifts[columns], np.empty(0), unit)
-    rows = _spectrum_rows(
-        sheet, rows, known[:, _as_slice(columns)].any(axis=1), columns, others, block
+    if strays.size:
+        names = some([header[column] for column in strays])
+        block.notices.append(f"took columns named far off the axis as descriptions: {names}")
+    filled, rows = (
+        rows,
+        _spectrum_rows(
+            sheet, rows, known[:, _as_slice(columns)].any(axis=1), columns, others, block
+        ),
     )
     if not rows.size:
         raise NoSpectraError("there is a row of shifts, but no spectra under it")
@@ -132,9 +141,14 @@ def _read_table(sheet: Sheet, top: int, rows: np.ndarray, shifts: np.ndarray) ->
     sheet.check_numbers(rows, columns)
     sheet.check_last_number(rows)
     block.spectra = sheet.numbers[_as_slice(rows)][:, _as_slice(columns)]
+    if (empty := np.setdiff1d(np.arange(top + 1, rows[-1]), filled, assume_unique=True)).size:
+        block.rows = np.arange(1, len(rows) + 1) + np.searchsorted(empty, rows)
+        block.notices.append(f"passed over empty lines: {some((empty + 1).tolist())}")
     for column in others:
         name = header[column] if column < len(header) else ""
-        if _is_lost_shift(sheet, top, rows, column, name, columns, shifts):
+        if column not in strays and _lacks_its_shift(
+            sheet, top, rows, column, name, columns, shifts
+        ):
             sheet.check_numbers(np.array([top]), [column])
             block.notices.append(f"left out column {column + 1}, which has no shift above it")
             continue
@@ -156,7 +170,7 @@ def _as_slice(indices: np.ndarray) -> np.ndarray | slice:
     return slice(indices[0], indices[-1] + 1) if gapless else indices
 
 
-def _is_lost_shift(
+def _lacks_its_shift(
     sheet: Sheet,
     top: int,
     rows: np.ndarray,
@@ -218,7 +232,7 @@ def _spectrum_rows(
     if end < len(rows):
         above = rows[:end][keep[:end] & measured[:end]]
         last, spectra = (sheet.numbers[np.ix_(part, columns)] for part in (rows[end:], above))
-        keep[end:] &= ~_summarise(last, spectra, block.axis)
+        keep[end:] &= ~_are_summaries(last, spectra, block.axis)
     if (passed := rows[~keep]).size:
         block.notices.append(
             f"passed over lines that hold no spectrum: {some((passed + 1).tolist())}"
@@ -226,8 +240,8 @@ def _spectrum_rows(
     return rows[keep]
 
 
-def _summarise(rows: np.ndarray, above: np.ndarray, axis: np.ndarray) -> np.ndarray:
-    """A name proves nothing, as a strain may be called SD. The numbers must agree, to rounding."""
+def _are_summaries(rows: np.ndarray, above: np.ndarray, axis: np.ndarray) -> np.ndarray:
+    """Which `rows` are a total, mean or SD of those above. A strain may be named SD too."""
     if len(above) < 2:
         return np.zeros(len(rows), bool)
     totals = [above.sum(0), above.sum(0) + axis]  # AutoSum takes in a header that is a number

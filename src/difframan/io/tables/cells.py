@@ -1,4 +1,4 @@
-"""Telling the numbers among the cells of a table, however they are written."""
+"""Parsing the numbers among the cells of a table, however they are written."""
 
 import re
 
@@ -16,7 +16,7 @@ _SPREADSHEET_ERRORS = "#n/a|#nv|#num!|#div/0!|#value!"
 _MISSING = pa.array(f"{_NO_VALUE}|{_SPREADSHEET_ERRORS}".split("|"), pa.large_string())
 _BATCH = 2**17
 
-# 1,234 and 1.234 may each be one and a bit, or a thousand and more. Other forms give it away.
+# 1,234 and 1.234 are ambiguous. These patterns match numbers whose decimal mark is certain.
 _DECIMAL = {
     mark: re.compile(
         rf"^[+-]?(?![1-9]\d{{0,2}}[{mark}]\d{{3}}$)[\d{other}'{_SPACES}]*[{mark}]\d+(e[+-]?\d+)?$",

@@ -23,12 +23,13 @@ from ..block import NoSpectraError
 _NUMBER_LIKE = re.compile(
     r"\s*[−+-]?[.,]?\d(?:[\d.,'’\u00a0\u202f]| \d{3}\b)*(?<!,)(?:[eE][+-]?\d+)?\s*"
 )
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "latin_1"]
 _CHUNK = 2**19
 T = TypeVar("T")
 
 
 def on_all_cores(work: Callable[[int], T], starts: range) -> list[T]:
-    """`map` in threads, for work in NumPy and Arrow, which let go of the interpreter."""
+    """`map` in threads, for work in NumPy and Arrow, which release the GIL."""
     if len(starts) < 2:
         return list(map(work, starts))
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
@@ -36,12 +37,8 @@ def on_all_cores(work: Callable[[int], T], starts: range) -> list[T]:
 
 
 def read_utf8(path: Path) -> bytes:
-    content = path.read_bytes()
-    if content.isascii() and b"\0" not in content:
-        return content  # as it is, which spares a large file two copies
-    encodings = ["utf_16_le"] if content[1:2] == b"\0" else ["utf_8", "utf_16", "cp1252", "latin_1"]
-    # No judging by how the text looks: in a file of numbers, that takes valid UTF-8 for cp1252.
-    text = from_bytes(content, steps=1, chunk_size=1, threshold=99, cp_isolation=encodings).best()
+    # With no threshold, since a file of numbers does not look like text in any language.
+    text = from_bytes(path.read_bytes(), threshold=99, cp_isolation=_ENCODINGS).best()
     if text is None:
         raise DiffRamanError("this is not text in UTF-8, UTF-16 or Latin-1, nor a known format")
     return str(text).encode()

@@ -4,11 +4,12 @@ import numpy as np
 
 from ...errors import DiffRamanError
 from .. import vocabulary
-from ..axes import FEWEST_POINTS, in_runs, is_count, looks_like_axis
-from ..block import Block, NoSpectraError
+from ..axes import FEWEST_POINTS, in_runs, is_count, length_mismatch, looks_like_axis
+from ..block import Block, NoAxisError, NoSpectraError
 from ..options import ReadOptions
 from .by_column import read_columns
 from .by_row import find_axis_row, read_rows
+from .checks import check_content
 from .sheet import Sheet
 
 _VAGUE_NAMES = ("", "x", "x axis", "unnamed 0")
@@ -16,20 +17,40 @@ _LONG = 100  # points from which a row or a column alone could well be the axis
 
 
 def read_sheet(sheet: Sheet, options: ReadOptions) -> list[Block]:
+    check_content(sheet)
     if np.isnan(sheet.numbers[-2:]).all() and np.isnan(sheet.numbers).all():
         raise NoSpectraError("there is no table of numbers in it")
-    if options.wavenumbers is not None and (block := _bare_intensities(sheet, options)):
-        return [block]
+    if options.wavenumbers is None:
+        return _read_with_axis(sheet, options)
+    rows, columns, descriptions = _intensity_cells(sheet, options)
+    spectra = _as_spectra(sheet.numbers[rows][:, columns], options, by_row=bool(descriptions))
+    # The table's own axis comes first. It may be the first spectrum here, or be in the header.
+    named = bool(descriptions and rows[0])
+    if spectra is None or named or (len(spectra) > 1 and looks_like_axis(spectra[0])):
+        try:
+            return _read_with_axis(sheet, options)
+        except NoAxisError:
+            if spectra is None:
+                raise _mismatch(len(rows), columns, len(options.wavenumbers)) from None
+    sheet.check_last_number(rows)
+    texts = {name: sheet.column(column, rows) for column, name in descriptions.items()}
+    block = Block(options.wavenumbers, spectra, "shift", columns=texts)
+    if len(spectra) == len(rows) <= np.ptp(rows):
+        block.rows = rows - rows[0] + 1
+    return [block]
+
+
+def _read_with_axis(sheet: Sheet, options: ReadOptions) -> list[Block]:
     found = None if options.layout == "columns" else find_axis_row(sheet)
     if found and (options.layout == "rows" or not _axis_runs_down(sheet, *found)):
         return read_rows(sheet, *found)
     if options.layout == "rows":
-        raise DiffRamanError("no row holds the Raman shifts: give them with --wavenumbers FILE")
+        raise NoAxisError("no row holds the Raman shifts: give them with --wavenumbers FILE")
     return read_columns(sheet)
 
 
 def _axis_runs_down(sheet: Sheet, row: int, across: np.ndarray) -> bool:
-    """A row could be the axis. Is a column the better one, and the row only names or chance?"""
+    """Whether a column is a better axis than `row`, whose numbers would then be names or times."""
     header = sheet.row(row)
     points = int(np.count_nonzero(~np.isnan(across)))
     beside = [
@@ -78,20 +99,44 @@ def _bands_run_down(intensities: np.ndarray) -> bool:
     return bool(sizes[0] > sizes[1])
 
 
-def _bare_intensities(sheet: Sheet, options: ReadOptions) -> Block | None:
-    """A table of nothing but intensities, whose axis the user has given."""
+def _intensity_cells(
+    sheet: Sheet, options: ReadOptions
+) -> tuple[np.ndarray, np.ndarray, dict[int, str]]:
+    """The rows and columns of intensities in a table with no axis, and other columns' names."""
     known = ~np.isnan(sheet.numbers)
     rows = np.flatnonzero(known.any(axis=1))
+    header = sheet.row(rows[0] - 1) if rows[0] else []
+    first = sheet.numbers[rows[0]][known[rows[0]]].tolist()
+    if len(rows) > 1 and len(first) < FEWEST_POINTS and first == list(range(len(first))):
+        # Perhaps the names that pandas gives to columns, if there is one row too many.
+        rows = rows[1:] if len(rows) % len(options.wavenumbers) == 1 else rows
     worded = sheet.words[rows].any(axis=0)
-    columns = known.any(axis=0) & ~worded
-    matrix, points = sheet.numbers[rows][:, columns], len(options.wavenumbers)
-    down = matrix.shape[1] != points or options.layout == "columns"
-    spectra = matrix.T if down else matrix
-    if spectra.shape[1] != points or not len(spectra) or (down and worded.any()):
+    wanted = [*vocabulary.LABELS, *vocabulary.REPLICATES, *vocabulary.SUBJECTS]
+    wanted += filter(None, (options.label_column, options.group_column))
+    wanted_names = {vocabulary.plain(name) for name in wanted}
+    descriptions = {}
+    for column in range(len(worded)):
+        name = header[column] if len(header) == len(worded) else ""
+        name = name or f"column {column + 1}"
+        if worded[column] or vocabulary.plain(name) in wanted_names:
+            descriptions[column] = name
+    return rows, np.setdiff1d(np.flatnonzero(known.any(axis=0)), [*descriptions]), descriptions
+
+
+def _as_spectra(matrix: np.ndarray, options: ReadOptions, by_row: bool) -> np.ndarray | None:
+    """The intensities with a row per spectrum, or None if they do not fit the given axis."""
+    points = len(options.wavenumbers)
+    if matrix.shape[1] == points and options.layout != "columns":
+        return matrix
+    if by_row or not matrix.size:
         return None
-    if len(spectra) > 1 and looks_like_axis(spectra[0]):
-        return None
-    if worded.any() and rows[0] and sheet.words[rows[0] - 1].any():
-        return None  # its header may name the columns
-    texts = {f"column {c + 1}": sheet.column(c, rows) for c in np.flatnonzero(worded).tolist()}
-    return Block(options.wavenumbers, spectra, "shift", columns=texts)
+    if min(matrix.shape) == 1 and not matrix.size % points:
+        return matrix.reshape(-1, points)  # WITec writes the spectra of a map one after another
+    return matrix.T if len(matrix) == points else None
+
+
+def _mismatch(rows: int, columns: np.ndarray, points: int) -> DiffRamanError:
+    error = length_mismatch(f"{rows} lines of {len(columns)} numbers", [len(columns)], points)
+    if len(columns) != points + 1:
+        return error
+    return DiffRamanError(f'{error}, which --label-column "column {columns[-1] + 1}" reads')

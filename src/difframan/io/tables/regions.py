@@ -7,7 +7,7 @@ import numpy as np
 
 from ...errors import DiffRamanError
 from .. import vocabulary
-from ..block import NoSpectraError
+from ..block import NoAxisError, NoSpectraError
 from .sheet import Sheet, truncated
 
 _HEADER_ROWS = 4
@@ -35,7 +35,7 @@ def find_regions(sheet: Sheet) -> list[Region]:
     if not paired.any():
         if counts.sum() < words.sum():
             raise NoSpectraError("there is no table of numbers in it")
-        raise DiffRamanError(
+        raise NoAxisError(
             "no line holds both a Raman shift and an intensity; "
             "for intensities alone, give the axis with --wavenumbers FILE"
         )
@@ -63,7 +63,7 @@ def find_regions(sheet: Sheet) -> list[Region]:
         if (
             regions
             and not counts[used[previous:start]].any()
-            and _goes_on(sheet, regions[-1].rows, used[start:end])
+            and _axis_continues(sheet, regions[-1].rows, used[start:end])
         ):
             regions[-1].rows, previous = np.append(regions[-1].rows, used[start:end]), end
             continue
@@ -98,8 +98,8 @@ def _check_neighbours(sheet: Sheet, rows: np.ndarray, numeric: np.ndarray, width
                 sheet.check_numbers(np.array([near]), numeric)
 
 
-def _goes_on(sheet: Sheet, before: np.ndarray, after: np.ndarray) -> bool:
-    """Whether an axis runs on evenly past a remark, which then parts no spectra."""
+def _axis_continues(sheet: Sheet, before: np.ndarray, after: np.ndarray) -> bool:
+    """Whether an axis runs on evenly past a remark, in which case no new spectrum begins there."""
     steps = np.diff(sheet.numbers[np.append(before[-_FEWEST_ROWS:], after[:_FEWEST_ROWS])], axis=0)
     return bool((np.abs(steps - steps[0]) < 0.5 * np.abs(steps[0])).all(axis=0).any())
 

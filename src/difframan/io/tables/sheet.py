@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _MOST_CELLS = 50_000_000  # of one sheet of a workbook
+_WHOLE_PART = re.compile(r"^[−+-]?(\d{1,3}([ ',.]\d{3})+(?=[.,]\d)|\d*)")
 
 
 @dataclass
@@ -63,18 +64,29 @@ class Sheet:
             )
 
     def check_last_number(self, rows: np.ndarray) -> None:
-        """Refuse a last line that stops inside a number, where the lines above show its form."""
-        if not self.open_ended or rows[-1] != len(self.widths) - 1 or len(rows) < 10:
+        """Refuse a last number that has no line end and breaks the pattern of those before it."""
+        if not self.open_ended or rows[-1] != len(self.widths) - 1:
             return
-        *above, last = (self.row(row)[-1] for row in rows[-20:])
-        decimals = {len(re.sub(r"^[+-]?\d*", "", cell)) for cell in above}
-        fewer = len(decimals) == 1 and len(re.sub(r"^[+-]?\d*", "", last)) < min(decimals) > 2
-        # 5 or nothing, where every line above has something like 5210.4.
-        stump = (
-            re.fullmatch(r"-?\d*", last) and last != "0" and len(last) + 1 < min(map(len, above))
-        )
-        values = np.abs(self.numbers[rows[-20:], self.widths[rows[-1]] - 1])
-        if fewer or (stump and not values[-1] > values[:-1].min() / 5):
+        width = self.widths[rows[-1]]
+        if width > 50:  # a row per spectrum
+            cells, values = self.row(rows[-1])[-50:], self.numbers[rows[-1], width - 50 : width]
+        else:
+            cells = self.column(width - 1, rows[-200:]).tolist()
+            values = self.numbers[rows[-200:], width - 1]
+        known = np.isfinite(values[:-1])
+        if known.sum() < 9:
+            return
+        *_, last = cells
+        # The length of the decimals and the exponent of each number.
+        *tails, tail = (len(_WHOLE_PART.sub("", cell)) for cell in np.array(cells)[[*known, True]])
+        fixed = min(tails) == max(tails)
+        # Without a fixed format, a number may be short because it ends in zeros, or is zero.
+        shorter = tail < min(tails) if fixed else tail < min(tails) - 3 and values[-1] != 0
+        # Such as 52 after numbers near 5210.4, or 5.21 after numbers near 5.2104e+03.
+        before, size = np.abs(values[:-1][known][-20:]), abs(values[-1])
+        lost_digits = not tail and size < before.min() / 5 and last != "0"
+        lost_exponent = "e" not in last.lower() and all("e" in c.lower() for c in cells[-20:-1])
+        if shorter or lost_digits or lost_exponent or last in ("", "-"):
             raise truncated(rows[-1])
 
 
@@ -156,7 +168,7 @@ def _from_cells(
 
 
 def from_frame(frame: "DataFrame", decimal: str | None = None) -> Sheet:
-    """The column names make the first row, and an index that says something the first column."""
+    """The column names make the first row, and a meaningful index the first column."""
     import pandas as pd
 
     if frame.index.names != [None] or frame.index.dtype.kind != "i" or frame.index.min() > 99:

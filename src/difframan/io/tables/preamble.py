@@ -1,17 +1,18 @@
-"""What the text around a table says about it."""
+"""The settings that instruments write above or below a table."""
 
 from ...errors import DiffRamanError
 from .. import vocabulary
-from ..block import Block, infrared
+from ..block import Block
 
 
 def apply_notes(blocks: list[Block], notes: str, rows: int) -> None:
-    """Take the unit and the laser from `notes`, and hold the `rows` found against their count."""
-    if kind := vocabulary.stated_absorption(notes):
-        raise infrared(f"the header says {kind!r}")
+    """Take the unit and the laser from `notes`, and check that the `rows` are as many as stated."""
+    kind = vocabulary.stated_absorption(notes)
     unit, laser = vocabulary.stated_unit(notes), vocabulary.stated_laser(notes)
     for block in blocks:
         block.unit, block.laser = block.unit or unit, block.laser or laser
+        if kind:
+            block.absorption = f"the header says {kind!r}"
     stated = vocabulary.stated_points(notes)
     if stated and stated != rows:
         finding = f"the header promises {stated} points, but there are {rows}"

@@ -1,0 +1,1 @@
+"""Instruments' own file formats, each through the library that knows it."""
