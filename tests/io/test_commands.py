@@ -8,7 +8,7 @@ from dataclasses import fields
 
 import numpy as np
 import pytest
-from lab_files import AXIS, SPECTRA, assert_spectra, pairs, read, write
+from lab_files import AXIS, SPECTRA, assert_spectra, pairs, read, wide, write
 
 from difframan.cli import main, options
 from difframan.io import ReadOptions
@@ -97,3 +97,23 @@ def test_every_option_has_a_flag():
         "keep_gaps",
     }
     assert set(vars(parser.parse_args([]))) == names
+
+
+def test_several_paths_and_a_crop_that_spares_saturated_spectra(tmp_path):
+    spectra = SPECTRA.copy()
+    spectra[0, :5] = spectra[3, 100:105] = 9000
+    days = [
+        write(tmp_path / f"{n}.csv", wide(["a", "b"], AXIS, spectra[n : n + 2])) for n in (0, 2)
+    ]
+    flags = ["--drop", "saturated", "--crop", "600", "1800", "-o", str(tmp_path / "all.npz")]
+    assert main(["convert", *map(str, days), *flags]) == 0
+    assert_spectra(read(tmp_path / "all.npz"), SPECTRA[:3, AXIS >= 600], AXIS[AXIS >= 600])
+
+
+def test_inspect_orders_numbers_by_value_and_says_what_it_leaves_out(tmp_path, capsys):
+    labels = ["10", "0.5", "-1", "0.25", *["2"] * 12]
+    spectra = np.resize(SPECTRA, (16, 200)) + np.arange(16)[:, None]
+    path = read(spectra, wavenumbers=AXIS, labels=labels, groups=range(16)).save(tmp_path / "a.npz")
+    assert main(["inspect", str(path), "--json", "--plot", str(tmp_path / "a.svg")]) == 0
+    assert list(json.loads(capsys.readouterr().out)["classes"]) == ["-1", "0.25", "0.5", "2", "10"]
+    assert "first 10 of 12 replicates" in (tmp_path / "a.svg").read_text(encoding="utf-8")

@@ -1,6 +1,11 @@
 """Folders: labels, replicates, stray files and axes that differ."""
 
+import gzip
+import shutil
+import zipfile
+
 import numpy as np
+import pandas as pd
 import pytest
 from lab_files import (
     AXIS,
@@ -18,7 +23,7 @@ from lab_files import (
 )
 
 from difframan import read_spectra
-from difframan.io import DataWarning, folders, formats
+from difframan.io import DataWarning, archives, folders, formats, write_table
 
 BY_CLASS = ["E. coli/2.txt", "E. coli/10.txt", "S. aureus/a.CSV", "S. aureus/b.txt"]
 FLAT = ["ec_r1_01.txt", "ec_r2_01.txt", "sa_r1_01.txt", "sa_r2_01.txt"]
@@ -251,3 +256,113 @@ def test_limits_are_checked_before_reading(lab, monkeypatch):
     assert "pass the limit" in refusal(root / BY_CLASS[0])
     monkeypatch.setattr(folders, "MAX_FILES", 3)
     assert "limit of 3 files" in refusal(root)
+
+
+def test_a_wide_hole_in_one_file_is_named(lab):
+    root = lab()
+    write(root / "S. aureus/hole.txt", pairs()[:99] + pairs()[143:])
+    assert "hole.txt: 156 points from 400.25 to 1800, with none between 1089" in refusal(root)
+
+
+def test_saturation_counts_only_among_the_bands():
+    axis, spectra = AXIS - 450, SPECTRA.copy()
+    spectra[:, 5:9] = 65535  # the laser line
+    spectra[1, 40:44] = spectra[2, 150:154] = 9000
+    assert len(read(spectra, wavenumbers=axis, drop="saturated")) == 2
+    assert len(read(spectra, wavenumbers=axis, drop="saturated", saturation_range=(400, 1300))) == 3
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx", ".parquet"])
+@pytest.mark.parametrize("names", [["probability", "unknown"], ["fraction", "low", "high"]])
+def test_results_in_the_folder_are_passed_over(lab, suffix, names):
+    root, random = lab(), np.random.default_rng(0)
+    results = pd.DataFrame(
+        {"row": range(1, 201), "x": AXIS} | {n: random.random(200) for n in names}
+    )
+    path = write_table(results, root / f"out{suffix}")
+    write(root / "model/difframan.json", "{}")
+    write(root / "model/synthetic.csv", wide())
+    assert_spectra(read(root))
+    assert "results" in refusal(path)
+
+
+def test_files_of_settings_are_passed_over(lab):
+    root = lab()
+    settings = "Cell 7\n\nGeneral:\nSystem ID:\t100-200-300\nStart:\t(0.0, 1.5, 3.0)\n"
+    write(
+        root / "E. coli/2 Spec.txt",
+        settings + "Time [s]:\t0.5\nSize:\t1024 127\n",
+    )
+    assert_spectra(read(root))
+
+
+def column(values):
+    return [[value] for value in values]
+
+
+AXIS_FILES = {
+    "in each folder": {
+        "a/shift.csv": column(AXIS), "a/cells.csv": SPECTRA[:2],
+        "b/shift.csv": [AXIS[::-1]], "b/cells.csv": SPECTRA[2:, ::-1].T,
+    },
+    "at the top": {"z.txt": column(["cm-1", *AXIS]), "a/1.csv": SPECTRA[:2], "b/1.csv": SPECTRA[2:]},
+    "WITec's pairs": {
+        "a/m1-x.dat": column(AXIS), "a/m1-y.dat": column(SPECTRA[0]),
+        "a/m2-x.dat": column(AXIS[::-1]), "a/m2-y.dat": column(SPECTRA[1, ::-1]),
+        "b/m (X-Axis).txt": column(1e7 / (1e7 / 532 - AXIS)),
+        "b/m (Y-Axis).txt": column(SPECTRA[2:].ravel()),
+        "b/m (Header).txt": "[Header]\nXAxisUnit = nm\nExcitationWavelength = 532\nSizeX = 2\n",
+    },
+    "beside pixels": {
+        "axis.csv": [["pixel", "shift"], *enumerate(AXIS)],
+        **{f"{'aabb'[i]}/{i}.csv": list(enumerate(row)) for i, row in enumerate(SPECTRA)},
+    },
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("files", AXIS_FILES.values(), ids=AXIS_FILES)
+def test_an_axis_file_is_the_axis_and_no_spectrum(tmp_path, files):
+    for name, content in files.items():
+        write(tmp_path / name, content)
+    for options in ({}, {"wavenumbers": tmp_path / next(iter(files))}):
+        data = read(tmp_path, **options)
+        assert_spectra(data)
+        assert data.labels.tolist() == list("aabb")
+
+
+def test_a_file_that_is_named_alone_finds_its_axis_file(tmp_path):
+    for name, content in AXIS_FILES["WITec's pairs"].items():
+        write(tmp_path / name, content)
+    assert_spectra(read(tmp_path / "a/m2-y.dat"), SPECTRA[1])
+    assert_spectra(read(sorted(tmp_path.glob("*/*"))))
+    np.save(tmp_path / "wavenumbers.npy", AXIS)
+    np.save(tmp_path / "cells.npy", SPECTRA)
+    assert_spectra(read(tmp_path / "cells.npy"))
+
+
+def test_compressed_files_and_archives(lab, tmp_path):
+    root = lab()
+    whole = shutil.make_archive(tmp_path / "lab", "zip", tmp_path, "lab")
+    for label in set(LABELS):
+        shutil.make_archive(tmp_path / "zipped" / label, "zip", root / label)
+    shutil.copy(whole, root / "backup.zip")
+    for name in BY_CLASS:
+        (root / f"{name}.gz").write_bytes(gzip.compress((root / name).read_bytes()))
+    (root / BY_CLASS[0]).unlink()
+    for source in (whole, tmp_path / "zipped", root):
+        data = read(source)
+        assert_spectra(data)
+        assert data.labels.tolist() == LABELS
+
+
+def test_archives_keep_to_the_limits_and_to_their_folder(tmp_path, monkeypatch):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(f"../../..{tmp_path}/escaped.csv", lines(wide()))
+    (tmp_path / "a.csv.gz").write_bytes(gzip.compress(lines(wide()).encode()))
+    assert_spectra(read(tmp_path / "a.zip"))
+    assert not (tmp_path / "escaped.csv").exists()
+    monkeypatch.setitem(formats._LIMITS, formats.read_table, 5000)
+    assert "pass the limit" in refusal(tmp_path / "a.zip")
+    assert "pass the limit" in refusal(tmp_path / "a.csv.gz")
+    monkeypatch.setattr(archives, "MAX_UNPACKED_BYTES", 100)
+    assert "passes the limit" in refusal(tmp_path / "a.zip")

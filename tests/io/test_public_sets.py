@@ -60,6 +60,16 @@ def test_a_failed_download_is_not_kept(server):
     assert len(read("wound-bacteria")) == 48
 
 
+def test_a_cached_file_is_never_deleted(server, tmp_path):
+    read("wound-bacteria")
+    cached = sorted(tmp_path.glob("cache/*/*.csv"))
+    refusal("wound-bacteria", layout="columns")
+    write(cached[0], "placed by hand, and damaged")
+    assert str(cached[0]) in refusal("wound-bacteria")
+    assert sorted(tmp_path.glob("cache/*/*.csv")) == cached
+    assert len(server[1]) == 24
+
+
 @pytest.fixture
 def bacteria_id(tmp_path):
     np.save(tmp_path / "wavenumbers.npy", 1792.4 - 1410.42 * np.linspace(0, 1, 1000) ** 1.1)
@@ -103,3 +113,12 @@ def test_bacteria_id_refusals(bacteria_id):
     assert "from 0 to 29" in refusal(bacteria_id, split="test")
     (bacteria_id / "wavenumbers.npy").unlink()
     assert "wavenumbers.npy: this file of Bacteria-ID is missing" in refusal(bacteria_id)
+
+
+@pytest.mark.parametrize(("split", "size"), [("2018clinical", 400), ("2019clinical", 100)])
+def test_the_clinical_splits_keep_their_patients(tmp_path, split, size):
+    np.save(tmp_path / "wavenumbers.npy", AXIS[:20])
+    np.save(tmp_path / f"y_{split}.npy", np.repeat([0.0, 2, 3, 5, 6], 5 * size))
+    np.save(tmp_path / f"X_{split}.npy", np.random.default_rng(0).random((25 * size, 20)))
+    patients = read(tmp_path).groups.reshape(25, size)
+    assert (patients == patients[:, :1]).all() and len(set(patients[:, 0])) == 25

@@ -1,8 +1,7 @@
-"""Arrays, objects in memory, instruments' own formats, and names that are not files."""
+"""Arrays, objects in memory, several sources at once, and names that are not files."""
 
-import json
-import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,12 +10,9 @@ import scipy.io
 from lab_files import (
     AXIS,
     LABELS,
-    SHARED,
     SPECTRA,
     assert_spectra,
-    lines,
     long,
-    needs_shared,
     pairs,
     read,
     refusal,
@@ -24,6 +20,10 @@ from lab_files import (
     wide,
     write,
 )
+
+from difframan.io import ReadOptions
+from difframan.io.downloads import hub_id
+from difframan.io.reading import load_with_gaps
 
 NAMED = {
     "usual": {"spectra": SPECTRA, "wavenumbers": AXIS, "labels": LABELS},
@@ -119,44 +119,6 @@ def test_hub_data_sets(hub, tmp_path, monkeypatch):
     assert "there is no such repo" in refusal("user/none")
 
 
-def jcamp(kind="RAMAN SPECTRUM", unit="1/CM", spectrum=SPECTRA[0], points=200):
-    header = f"##TITLE=t\n##DATA TYPE={kind}\n##XUNITS={unit}\n##NPOINTS={points}\n"
-    return f"{header}##XYPOINTS=(XY..XY)\n{lines(pairs(AXIS, spectrum))}##END=\n"
-
-
-def test_jcamp(tmp_path):
-    path = tmp_path / "a.jdx"
-    assert_spectra(read(write(path, "".join(jcamp(spectrum=row) for row in SPECTRA))))
-    assert_spectra(read(write(tmp_path / "a.txt", jcamp())), SPECTRA[0])
-    assert "infrared" in refusal(write(path, jcamp("INFRARED SPECTRUM")))
-    assert "axis is in PPM" in refusal(write(path, jcamp("NMR SPECTRUM", "PPM")))
-    assert "truncated" in refusal(write(path, jcamp(points=400)))
-
-
-def test_spc(tmp_path):
-    from spc_io import SPC
-
-    def saved(kinds):
-        file = SPC(xarray=AXIS)
-        for index, spectrum in enumerate(SPECTRA):
-            file.add_subfile(yarray=spectrum, z=float(index))
-        content = bytes(file.to_spc_raw().to_bytes())
-        (tmp_path / "a.spc").write_bytes(content[:28] + bytes(kinds) + content[30:])
-        return tmp_path / "a.spc"
-
-    assert_spectra(read(saved([13, 4])))  # Raman shift, counts
-    assert "infrared" in refusal(saved([1, 2]))  # wavenumber, absorbance
-
-
-@pytest.mark.parametrize(
-    "suffix", ["wdf", "spc", "spa", "jdx", "0", "mat", "npz", "npy", "parquet", "xlsx", "txt"]
-)
-def test_a_damaged_file_is_named(tmp_path, suffix):
-    path = tmp_path / f"noise.{suffix}"
-    path.write_bytes(np.random.default_rng(0).bytes(3000))
-    assert refusal(path).startswith(f"{path}: ")
-
-
 def test_a_missing_extra_gives_the_command(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "wdf", None)
     assert "-m pip install renishaw-wdf" in refusal(write(tmp_path / "a.wdf", "x"))
@@ -179,20 +141,43 @@ def test_a_mistyped_path_gets_a_suggestion(tmp_path):
     assert f"did you mean {path}?" in refusal(tmp_path / "ecoil" / "a.csv")
 
 
-@needs_shared
-def test_real_instrument_files():
-    script = SHARED / "formats" / "check.py"
-    result = subprocess.run([sys.executable, script], capture_output=True, text=True, check=False)
-    assert result.returncode == 0, result.stdout
+def test_what_goes_to_the_hub(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "lab").mkdir()
+    for name in ("my-lab/strains", "someone/model-v1.0"):
+        assert hub_id(name) == name
+    assert hub_id("hf://lab/x") == hub_id("hf://datasets/lab/x") == "lab/x"
+    assert hub_id("lab/x") is hub_id("labs/x") is hub_id(tmp_path / "x") is None
 
 
-@needs_shared
-def test_real_files_that_are_cut_short(tmp_path):
-    cases = json.loads((SHARED / "formats" / "expected.json").read_text(encoding="utf-8"))
-    binary = [c["file"] for c in cases if not c["file"].lower().endswith((".txt", ".csv"))]
-    binary = [name for name in binary if (SHARED / "formats" / name).is_file()]
-    for name in binary:
-        content = (SHARED / "formats" / name).read_bytes()
-        path = tmp_path / name.replace("/", "_")
-        path.write_bytes(content[: len(content) // (100 if "single.wdf" in name else 5)])
-        assert refusal(path).startswith(str(path))
+def test_sets_of_two_days_are_joined():
+    monday = read(SPECTRA[:2], wavenumbers=AXIS, labels=["a", "b"], groups=["mon"] * 2)
+    tuesday = read(SPECTRA[2:, 1:], wavenumbers=AXIS[1:], labels=["b", "c"], groups=["tue"] * 2)
+    data = read([monday, replace(tuesday, synthetic=[False, True])])
+    assert_spectra(data, SPECTRA[:, 1:], AXIS[1:])
+    assert (data.labels.tolist(), data.groups.tolist()) == (list("abbc"), ["mon"] * 2 + ["tue"] * 2)
+    assert data.synthetic.tolist() == [False, False, False, True]
+
+
+def test_folders_files_and_sets_are_joined(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path / "mon/a/1.txt", pairs(AXIS, SPECTRA[0]))
+    write(tmp_path / "tue/b/1.txt", pairs(AXIS, SPECTRA[1]))
+    write(tmp_path / "wed.csv", wide(["c"], AXIS, SPECTRA[2:3]))
+    data = read(["mon", "tue", "wed.csv", read(SPECTRA[3], wavenumbers=AXIS, labels=["d"])])
+    assert_spectra(data)
+    assert data.labels.tolist() == list("abcd")
+    assert data.columns["file"].tolist()[:3] == ["mon/a/1.txt", "tue/b/1.txt", "wed.csv"]
+    assert read(["mon", "tue"], pattern="{replicate}/{label}/*").groups.tolist() == ["mon", "tue"]
+    assert read(["mon/a", "tue/b"]).labels.tolist() == ["a", "b"]
+
+
+def test_gaps_can_be_kept_and_are_marked(tmp_path):
+    gappy = SPECTRA.copy()
+    gappy[0, 50:90] = gappy[1, :30] = gappy[:, 120] = np.nan
+    write(tmp_path / "a.csv", wide(spectra=gappy))
+    write(tmp_path / "b.txt", pairs()[:100] + pairs()[150:])
+    data, missing = load_with_gaps(tmp_path, ReadOptions())
+    np.testing.assert_array_equal(missing[:4], np.isnan(gappy))
+    assert np.flatnonzero(missing[4]).tolist() == list(range(100, 150))
+    np.testing.assert_array_equal(data.spectra[~missing], SPECTRA[[0, 1, 2, 3, 0]][~missing])

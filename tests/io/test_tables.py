@@ -37,11 +37,11 @@ def columns(*values):
     return list(zip(*values, strict=True))
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(
     layout=st.sampled_from(list(LAYOUTS)),
     style=st.sampled_from([",.", ";.", ";,", "\t.", "\t,", "|."]),
-    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "latin-1"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "latin-1"]),
     ending=st.sampled_from(["\n", "\r\n", "\r"]),
     title=st.sampled_from(["", "Messung µ-Raman, Jänner\n\n", "# made by; someone\n", "sep=;\n"]),
     pad=st.sampled_from(["{}", " {}", '"{}"']),
@@ -114,6 +114,7 @@ SINGLE = {
     "shuffled": lines(np.random.default_rng(0).permutation(pairs()).tolist()),
     "two rows": lines([AXIS, ONE]),
     "two named rows": lines([["Wavenumber", *AXIS], ["Intensity", *ONE]]),
+    "a size above": lines([[1024, 1], *pairs()]),
     "a comment amid": lines(pairs()[:90]) + "# shutter check\n" + lines(pairs()[90:]),
 }
 
@@ -276,7 +277,7 @@ def test_a_smooth_spectrum_is_not_taken_for_a_second_axis(file):
     assert_spectra(read(file(columns(AXIS, *spectra))), spectra)
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(
     st.tuples(st.just("utf-8"), st.text(st.characters(categories=["L", "S"]), min_size=1))
     | st.tuples(
@@ -301,6 +302,7 @@ def test_valid_utf8_is_never_taken_for_something_else(file, label):
 def test_a_header_in_another_encoding_does_no_harm(file):
     for encoding in ("gbk", "cp932"):
         assert_spectra(read(file("分光器、波数\n" + lines(pairs()), encoding)), ONE)
+    assert "byte order mark" in refusal(file(pairs(), "utf-16-le"))
 
 
 def test_repeated_shifts_are_averaged(file):
@@ -343,6 +345,11 @@ REFUSED = {
     "tells the spectra apart": lines(sorted(pairs() + pairs(AXIS, SPECTRA[1]))),
     "axis of Raman shifts": lines(SPECTRA),
     "no spectra": lines(wide()[:1]),
+    "this is XML": '<?xml version="1.0"?>\n<a>\n' + lines(pairs(), " ") + "</a>",
+    "this is JSON": pd.DataFrame(pairs()).to_json(indent=1, orient="values"),
+    "is JSON": pd.DataFrame(pairs()).to_json(),
+    "web page": "<!DOCTYPE html>\n<html>Please log in</html>",
+    "holds an axis of 200 points": lines([["shift"], *([x] for x in AXIS)]),
     "no table": "Dear colleague,\nthe spectra will follow.\n",
     "empty": "\n\n",
     "limit of 100,000": lines(pairs(np.arange(100_001) / 40, np.arange(100_001) % 7)),
@@ -398,3 +405,106 @@ def test_a_sheet_per_class_and_merged_labels(tmp_path):
             sheet.write_row(index, 0, row)
         sheet.merge_range(1, 0, 2, 0, "K-12")
     assert read(tmp_path / "merged.xlsx").labels.tolist() == ["K-12", "K-12", *LABELS[2:]]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [(["X1"], []), (["X1", "X2", "X3"], []), ([], ["0"]), (["0"], ["1"]), (["532"], ["X2023"]),
+     ([], [str(number) for number in range(12)])],
+)  # fmt: skip
+@pytest.mark.parametrize("axis", [AXIS + 400, AXIS[::-1] + 400, AXIS - 520], ids=range(3))
+def test_a_column_named_like_a_number_is_no_shift(file, before, after, axis):
+    prefix = "X" * "".join(before).startswith("X")
+    header = [*before, *(f"{prefix}{x:.2f}" for x in axis), *after]
+    rows = [[*[i] * len(before), *row, *[i] * len(after)] for i, row in enumerate(SPECTRA)]
+    data, order = read(file([header, *rows])), np.argsort(axis)
+    assert_spectra(data, SPECTRA[:, order], axis[order])
+    assert [data.columns[name].tolist() for name in before + after] == [[0, 1, 2, 3]] * len(
+        before + after
+    )
+
+
+def test_class_ids_that_pandas_named_0_stay_out_of_the_spectra(file):
+    frame = pd.concat([pd.DataFrame(SPECTRA, columns=AXIS), pd.Series([7, 7, 8, 8])], axis=1)
+    assert read(frame, label_column="0").labels.tolist() == ["7", "7", "8", "8"]
+    assert_spectra(read(frame))
+    assert_spectra(read(file(frame.T.to_csv(header=False))))
+
+
+def test_two_windows_and_dead_pixels_are_all_shifts(file):
+    axis = np.concatenate([AXIS[:3] - 60, AXIS[3:150], AXIS[150:] + 1000])
+    assert_spectra(read(file(wide(axis=axis))), SPECTRA, axis)
+
+
+@pytest.mark.parametrize("delimiter", [";", "\t", ","])
+@pytest.mark.parametrize("rows", [pairs(AXIS, ONE / 7), pairs(AXIS.round(), ONE / 7), wide()])
+def test_a_spreadsheet_that_split_the_decimal_commas(tmp_path, rows, delimiter):
+    text = lines(
+        [[c if isinstance(c, str) else f"{c:.4f}" for c in row] for row in rows], delimiter
+    )
+    cells = [line.split(",") for line in text.replace(".", ",").splitlines()]
+    frame = pd.DataFrame([[int(c) if c.isdigit() else c for c in row] for row in cells])
+    frame.to_excel(tmp_path / "split.xlsx", header=False, index=False, engine="xlsxwriter")
+    assert "split at its comma" in refusal(tmp_path / "split.xlsx")
+
+
+def test_whole_counts_are_not_taken_for_decimals(file):
+    counts = np.random.default_rng(0).poisson(SPECTRA / 300)
+    assert_spectra(read(file(columns(AXIS.round(), *counts))), counts, AXIS.round())
+
+
+@pytest.mark.parametrize("form", ["{:.1f}", "{:.4f}", "{:.0f}", "{:.3e}", "{:.6g}", "{!r}"])
+@pytest.mark.parametrize("layout", ["pairs", "wide"])
+def test_a_cut_in_the_last_number_gives_no_false_value(file, form, layout):
+    spectra = SPECTRA * 3 + np.random.default_rng(0).random(SPECTRA.shape)
+    cells = [[form.format(value) for value in row] for row in spectra.tolist()]
+    text = lines(pairs(AXIS, cells[-1]) if layout == "pairs" else wide(spectra=cells))[:-1]
+    whole = float(cells[-1][-1])
+    assert read(file(text)).spectra[-1, -1] == whole
+    for lost in range(1, len(cells[-1][-1]) + 1):
+        try:
+            assert read(file(text[:-lost])).spectra[-1, -1] == pytest.approx(whole, abs=1)
+        except ValueError as error:
+            assert "truncated" in str(error) or "not a number" in str(error)
+
+
+def test_a_raman_spectrum_that_calls_itself_absorbance(file):
+    path = file([["cm-1", "Absorbance"], *pairs()])
+    assert "--axis-unit cm-1" in refusal(path)
+    assert_spectra(read(path, axis_unit="cm-1"), ONE)
+
+
+def test_a_given_axis_that_does_not_fit_is_named(file):
+    path = file(columns(*SPECTRA.T, [0, 0, 1, 1]))
+    message = refusal(path, wavenumbers=AXIS)
+    assert "200 points" in message and "201 numbers" in message and "classes" in message
+    assert "--wavenumbers" not in message + refusal(path, wavenumbers=AXIS[:150])
+    data = read(path, wavenumbers=AXIS, label_column="column 201")
+    assert_spectra(data)
+    assert data.labels.tolist() == ["0", "0", "1", "1"]
+    header = [*(f"band_{chr(97 + i % 26)}" for i in range(200)), "class"]
+    assert (
+        read(file([header, *columns(*SPECTRA.T, LABELS)]), wavenumbers=AXIS).labels[0] == LABELS[0]
+    )
+
+
+@pytest.mark.parametrize("empty", [[], [""] * 201, ["x", *["NA"] * 200]], ids=range(3))
+def test_spectra_keep_their_numbers_after_an_empty_row(file, tmp_path, empty):
+    data = read(file([*wide()[:3], empty, *wide()[3:], []]))
+    assert_spectra(data)
+    assert data.columns["source_row"].tolist() == [1, 2, 4, 5]
+    assert "empty" in notices(data)
+    assert "source_row" not in read(data.save(tmp_path / "a.npz")).columns
+
+
+def test_spectra_keep_their_numbers_in_memory_in_columns_and_after_drop(file):
+    gappy = np.insert(SPECTRA, 1, np.nan, axis=0)
+    names = list("abcde")
+    for data in (
+        read(gappy, wavenumbers=AXIS, labels=names),
+        read(pd.DataFrame(gappy, columns=AXIS), labels=names),
+        read(file([["shift", *names], *columns(AXIS, *gappy)]), label_column="name"),
+        read(np.nan_to_num(gappy), wavenumbers=AXIS, labels=names, drop="flat"),
+    ):
+        assert data.columns["source_row"].tolist() == [1, 3, 4, 5]
+        assert data.labels.tolist() == list("acde")

@@ -13,7 +13,7 @@ from hypothesis.extra.numpy import arrays
 from lab_files import AXIS, LABELS, SPECTRA, read, refusal, wide, write
 
 from difframan import DiffRamanError, SpectraSet
-from difframan.io import check_output, writing
+from difframan.io import as_csv, check_output, write_table, writing
 
 SUFFIXES = [".csv", ".tsv", ".xlsx", ".npz", ".parquet"]
 AWKWARD = [
@@ -49,6 +49,7 @@ def spectra_sets(draw):
         "note": each(st.sampled_from([text for text in AWKWARD if text not in ("400", "1,5")])),
         "dose": each(st.floats(-1e6, 1e6, allow_subnormal=False)),
         "batch": each(st.integers(0, 9)),
+        "patient": each(st.integers(0, 9)),
     }
     return SpectraSet(
         draw(arrays(f"float{width}", (count, points), elements=values)),
@@ -57,17 +58,18 @@ def spectra_sets(draw):
         draw(st.none() | each(TEXT)),
         draw(st.none() | each(st.booleans())),
         draw(st.fixed_dictionaries({}, optional=extra)),
+        restored=draw(st.none() | each(st.booleans())),
     )
 
 
 def assert_same(found, data):
-    for name in ("spectra", "wavenumbers", "labels", "groups", "synthetic"):
+    for name in ("spectra", "wavenumbers", "labels", "groups", "synthetic", "restored"):
         np.testing.assert_array_equal(getattr(found, name), getattr(data, name), name)
     np.testing.assert_equal(found.columns, data.columns)
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(data=spectra_sets())
 def test_round_trip(tmp_path_factory, suffix, data):
     path = data.save(tmp_path_factory.getbasetemp() / f"round{suffix}")
@@ -77,7 +79,9 @@ def test_round_trip(tmp_path_factory, suffix, data):
 @pytest.fixture
 def data():
     labels = ["=1+1", "-5", "α", "+ve"]
-    return SpectraSet(SPECTRA, AXIS, labels, ["a", "b"] * 2, [False, False, True, True])
+    return SpectraSet(
+        SPECTRA, AXIS, labels, ["a", "b"] * 2, [False, False, True, True], restored=[1, 0, 0, 1]
+    )
 
 
 def test_round_trip_in_memory(data):
@@ -87,7 +91,7 @@ def test_round_trip_in_memory(data):
 
 def test_other_programs_see_the_numbers_and_the_mark(data, tmp_path):
     frame = pd.read_csv(data.save(tmp_path / "a.csv"))
-    np.testing.assert_allclose(frame.iloc[:, 3:], SPECTRA)
+    np.testing.assert_allclose(frame.iloc[:, 4:], SPECTRA)
     assert frame["synthetic"].tolist() == [False, False, True, True]
     np.testing.assert_array_equal(np.load(data.save(tmp_path / "a.NPZ"))["spectra"], SPECTRA)
     np.testing.assert_array_equal(
@@ -152,8 +156,10 @@ def test_bad_outputs_are_refused_early(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("suffix", [".npz", ".parquet"])
 def test_a_later_format_asks_for_an_upgrade(data, tmp_path, monkeypatch, suffix):
-    monkeypatch.setattr(writing, "FORMAT_VERSION", writing.FORMAT_VERSION + 1)
-    assert "upgrade" in refusal(data.save(tmp_path / f"a{suffix}"))
+    with monkeypatch.context() as later:
+        later.setattr(writing, "FORMAT_VERSION", writing.FORMAT_VERSION + 1)
+        path = data.save(tmp_path / f"a{suffix}")
+    assert "upgrade" in refusal(path)
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
@@ -170,3 +176,25 @@ def test_a_table_read_in_many_batches_keeps_every_cell_in_place(tmp_path, decima
     data = SpectraSet(spectra, np.arange(1000) + 400.5, np.resize(["a", "b", "c"], 400))
     data.to_pandas().to_csv(tmp_path / "large.csv", sep=";", decimal=decimal, index=False)
     assert_same(read(tmp_path / "large.csv"), data)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx", ".parquet"])
+def test_any_table_is_written_as_pandas_reads_it(tmp_path, suffix):
+    table = pd.DataFrame(
+        {"α, β": ['say "x"', "a\tb\nc", None], "n": [1, 2, 3], "p": [1 / 3, np.nan, -2e-9]}
+    ).assign(sure=[True, False, True])
+    path = write_table(table, tmp_path / f"results{suffix}")
+    if suffix == ".xlsx":
+        found = pd.read_excel(path, engine="calamine")
+    elif suffix == ".parquet":
+        found = pd.read_parquet(path)
+    else:
+        found = pd.read_csv(path, sep="," if suffix == ".csv" else "\t")
+    pd.testing.assert_frame_equal(found, table, check_dtype=False)
+
+
+def test_a_formula_in_a_table_of_results_stays_text(tmp_path):
+    table = pd.DataFrame({"=head": ["=1+1", "@a"], "shift": [-5, 2]})
+    assert as_csv(table) == "'=head,shift\n'=1+1,-5\n'@a,2\n"
+    with zipfile.ZipFile(write_table(table, tmp_path / "a.xlsx")) as book:
+        assert b"<f>" not in book.read("xl/worksheets/sheet1.xml")

@@ -22,11 +22,13 @@ def convert(options: argparse.Namespace) -> None:
     from ..io import check_output
     from ..io.block import counted
 
-    inputs = [*options.data, options.calibrate, options.sample_sheet, options.wavenumbers]
+    references = [options.calibrate, options.substrate, options.emsc]
+    inputs = [*options.data, *references, options.sample_sheet, options.wavenumbers]
     check_output(options.output, filter(None, inputs))
     preprocessing = shared.preprocessing_from(options)
-    data = shared.load_data(options.data, options)
+    data = shared.load_data(options.data, options, quiet=True)
     data = preprocessing(data) if preprocessing else data
+    shared.print_notices(data)
     path = data.save(options.output)
     print(
         f"wrote {counted(len(data))} of {len(data.wavenumbers):,} points to {path}", file=sys.stderr

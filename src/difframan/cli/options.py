@@ -53,7 +53,7 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
         help="how much of the widest axis all spectra must cover (default: 0.8)",
     )
     add("--split", metavar="NAME", help="of Bacteria-ID, a Hub data set or a train/test folder")
-    add("--task", choices=("isolates", "treatments", "mrsa"), help="the labels of Bacteria-ID")
+    add("--task", choices=("isolates", "preprocessings", "mrsa"), help="the labels of Bacteria-ID")
 
 
 def add_device_argument(parser: argparse.ArgumentParser) -> None:
@@ -70,7 +70,7 @@ def load_data(
 
     data = load(source, _read_options(options, overrides))
     if not quiet:
-        _print_notices(data)
+        print_notices(data)
     return data
 
 
@@ -81,7 +81,7 @@ def load_data_with_gaps(
     from ..io.reading import load_with_gaps
 
     data, missing = load_with_gaps(source, _read_options(options, overrides))
-    _print_notices(data)
+    print_notices(data)
     return data, missing
 
 
@@ -95,7 +95,7 @@ def _read_options(options: argparse.Namespace, overrides: dict[str, Any]) -> "Re
     return ReadOptions(**{"saturation_range": crop} | given(options, ReadOptions) | overrides)
 
 
-def _print_notices(data: "SpectraSet") -> None:
+def print_notices(data: "SpectraSet") -> None:
     for notice in data.notices:
         print(f"note: {notice}", file=sys.stderr)
 
@@ -126,21 +126,29 @@ def add_preprocessing_arguments(parser: argparse.ArgumentParser) -> None:
     add("--despike", action=argparse.BooleanOptionalAction, help="remove cosmic rays")
     add("--crop", type=float, nargs=2, metavar=("LOW", "HIGH"), help="the shifts to keep, in cm-1")
     add("--resample", type=float, metavar="STEP", help="put the points STEP cm-1 apart")
+    add(
+        "--min-snr",
+        type=float,
+        metavar="RATIO",
+        help="leave out spectra whose tallest band is less than RATIO times their noise",
+    )
+    add("--substrate", metavar="FILE", help="subtract this spectrum of the bare substrate, to fit")
     add("--background", metavar="METHOD", help="arpls, asls or polynomial")
     add("--smooth", type=int, metavar="POINTS", help="an odd Savitzky-Golay window")
+    add("--emsc", metavar="FILE", help="correct gain and background by EMSC, to these spectra")
     add("--normalize", "--normalise", metavar="METHOD", help="minmax, max, l2, area or snv")
 
 
 def preprocessing_from(options: argparse.Namespace) -> "Preprocessing | None":
-    """The treatment that the flags ask for, or None if they ask for nothing."""
+    """The preprocessing that the flags ask for, or None if they ask for nothing."""
     from ..preprocessing import Preprocessing, calibrate
 
     steps = given(options, Preprocessing)
+    reading = argparse.Namespace(laser=getattr(options, "laser", None))
+    for name in steps.keys() & {"substrate", "emsc"}:
+        steps[name] = load_data(steps[name], reading)
     if options.calibrate:
-        standard = load_data(
-            options.calibrate, argparse.Namespace(laser=getattr(options, "laser", None))
-        )
-        line = calibrate(standard, options.standard)
+        line = calibrate(load_data(options.calibrate, reading), options.standard)
         steps["calibration"] = (line.offset, line.scale)
         print(
             f"note: {line.bands} bands of {options.standard} give shift = {line.scale:.5f} * "
@@ -148,8 +156,8 @@ def preprocessing_from(options: argparse.Namespace) -> "Preprocessing | None":
             file=sys.stderr,
         )
     recipe = Preprocessing.named(options.recipe) if options.recipe else Preprocessing()
-    treatment = replace(recipe, **steps)
-    return treatment if treatment.to_config() else None
+    preprocessing = replace(recipe, **steps)
+    return preprocessing if preprocessing.to_config() else None
 
 
 def given(options: argparse.Namespace, settings: Any) -> dict[str, Any]:

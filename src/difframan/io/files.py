@@ -62,28 +62,14 @@ def atomic_file(path: PathLike) -> Iterator[Path]:
                     other.unlink()
         try:
             yield draft
-            sync(draft)
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())  # or a power cut could leave the name without the content
             if target.exists():
                 shutil.copymode(target, draft)  # a private file stays private
             draft.replace(target)
-            sync(target.parent)
         finally:
             with suppress(OSError):
                 draft.unlink()
-
-
-def sync(path: Path) -> None:
-    """Flush a file, or a folder's list of names, to the disk, so that it survives a power cut."""
-    if not path.is_dir():
-        with path.open("rb+") as file:
-            os.fsync(file.fileno())
-        return
-    with suppress(OSError):  # Windows and some network drives cannot flush a folder
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
 
 
 @contextmanager

@@ -48,7 +48,7 @@ _PAPERWORK = re.compile(
     r"param(eter)?s|description|comments?|citation|requirements|methods?|manifest)\b"
 )
 _SAMPLE_SHEET = re.compile(
-    r"((.* )?(meta ?data|sample ?(sheet|list|info|table))|samples?|labels) (csv|tsv|xlsx)"
+    r"(.*(meta.?data|sample.?(sheet|list|info|table))|samples?|labels)\.(csv|tsv|xlsx)", re.I
 )
 # A folder with one of these files is a saved model or a report.
 _OWN_OUTPUT = {"difframan.json", "report.html"}
@@ -106,8 +106,7 @@ def _is_left_out(name: str, options: ReadOptions) -> bool:
 
 
 def _could_be_spectra(name: str, options: ReadOptions) -> bool:
-    words = plain(posixpath.basename(name))
-    paperwork = _PAPERWORK.search(words) or _SAMPLE_SHEET.fullmatch(words)
+    paperwork = _is_named_like_paperwork(posixpath.basename(name))
     return is_spectrum_file(suffix_of(name)) and not (paperwork or _is_left_out(name, options))
 
 
@@ -168,13 +167,13 @@ def _read_files(
     for name, outcome in _read_each(root, [n for n in names if n not in replaced], options):
         if isinstance(outcome, list) and _repeats_given_axis(outcome, options):
             reading.notices.append(f"took {name} as the axis, not as a spectrum")
+        elif sheet := _as_sample_sheet(root, name, outcome):
+            reading.sample_sheets.append(sheet)
+            reading.sources.append(root / name)
         elif isinstance(outcome, list):
             files[name] = outcome
         elif isinstance(outcome, AxisOnlyError):
             axes.add(name, outcome.found)
-        elif sheet := _as_sample_sheet(root, name, outcome):
-            reading.sample_sheets.append(sheet)
-            reading.sources.append(root / name)
         elif _is_paperwork(root / name, outcome):
             passed.append(name)
         else:
@@ -227,11 +226,23 @@ def _repeats_given_axis(blocks: list[Block], options: ReadOptions) -> bool:
     return given is not None and np.array_equal(blocks[0].spectra, [given])
 
 
-def _as_sample_sheet(root: Path, name: str, error: DiffRamanError) -> SampleSheet | None:
+def _as_sample_sheet(
+    root: Path, name: str, outcome: list[Block] | DiffRamanError
+) -> SampleSheet | None:
+    """The file as a sample sheet, if it is named like one and does not clearly hold spectra."""
     folder, _, file = name.rpartition("/")
-    if _SAMPLE_SHEET.fullmatch(plain(file)) and not isinstance(error, OtherContentError):
-        with suppress(NoSpectraError):
-            return SampleSheet(name, read_sample_sheet(root / name), folder and f"{folder}/")
+    if not _SAMPLE_SHEET.fullmatch(file) or isinstance(outcome, OtherContentError):
+        return None
+    # A column of ids can pass for an axis, but it has no unit and rises in whole numbers.
+    if isinstance(outcome, list):
+        block = outcome[0]
+        if block.unit not in (None, "pixel") or (len(block.axis) >= 150 and (block.axis % 1).any()):
+            return None
+    with suppress(NoSpectraError):
+        table = read_sample_sheet(root / name)
+        numbered = [column for column in table if re.search(r"\d", column)]
+        if len(numbered) < min(len(table), 16):  # or the header is a row of shifts
+            return SampleSheet(name, table, folder and f"{folder}/")
     return None
 
 
@@ -239,9 +250,12 @@ def _is_paperwork(path: Path, error: DiffRamanError) -> bool:
     """Whether a file that could not be read was never meant to hold spectra."""
     if isinstance(error, OtherContentError):
         return True
-    words = plain(path.name)
-    named = _PAPERWORK.search(words) or _SAMPLE_SHEET.fullmatch(words)
-    return bool(named) and (isinstance(error, NoSpectraError) or _is_prose(path))
+    named = _is_named_like_paperwork(path.name)
+    return named and (isinstance(error, NoSpectraError) or _is_prose(path))
+
+
+def _is_named_like_paperwork(file: str) -> bool:
+    return bool(_PAPERWORK.search(plain(file)) or _SAMPLE_SHEET.fullmatch(file))
 
 
 def _is_prose(path: Path) -> bool:

@@ -23,7 +23,7 @@ from ..block import NoSpectraError
 _NUMBER_LIKE = re.compile(
     r"\s*[−+-]?[.,]?\d(?:[\d.,'’\u00a0\u202f]| \d{3}\b)*(?<!,)(?:[eE][+-]?\d+)?\s*"
 )
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "latin_1"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 _CHUNK = 2**19
 T = TypeVar("T")
 
@@ -37,8 +37,9 @@ def on_all_cores(work: Callable[[int], T], starts: range) -> list[T]:
 
 
 def read_utf8(path: Path) -> bytes:
-    # With no threshold, since a file of numbers does not look like text in any language.
-    text = from_bytes(path.read_bytes(), threshold=99, cp_isolation=_ENCODINGS).best()
+    # The first encoding that fits. Judged by its looks, valid UTF-8 can be taken for cp1252.
+    content = path.read_bytes()
+    text = from_bytes(content, steps=1, chunk_size=1, threshold=99, cp_isolation=_ENCODINGS).best()
     if text is None:
         raise DiffRamanError("this is not text in UTF-8, UTF-16 or Latin-1, nor a known format")
     return str(text).encode()
@@ -76,7 +77,10 @@ def split(content: bytes, delimiters: str) -> Cells:
     if not content or content.isspace():
         raise NoSpectraError("the file is empty")
     if b"\0" in content:
-        raise DiffRamanError("it holds NUL bytes, so it is binary or damaged: export it as text")
+        raise DiffRamanError(
+            "it holds NUL bytes, so it is binary, damaged, or UTF-16 without a byte order mark: "
+            "export it as text in UTF-8"
+        )
     delimiter = _delimiter(content, delimiters)
     marks = b" \t" if delimiter == " " else delimiter.encode()
     text = np.frombuffer(content, np.uint8)

@@ -86,7 +86,8 @@ class Sheet:
         before, size = np.abs(values[:-1][known][-20:]), abs(values[-1])
         lost_digits = not tail and size < before.min() / 5 and last != "0"
         lost_exponent = "e" not in last.lower() and all("e" in c.lower() for c in cells[-20:-1])
-        if shorter or lost_digits or lost_exponent or last in ("", "-"):
+        lost_all = last in ("", "-") and np.isfinite(self.numbers[rows[-1] - 1, width - 1])
+        if (last and shorter) or lost_digits or lost_exponent or lost_all:
             raise truncated(rows[-1])
 
 
