@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .errors import DiffRamanError as DiffRamanError
     from .identification.classifier import DiffRamanClassifier as DiffRamanClassifier
+    from .io import SpectraSet as SpectraSet
     from .io import read_spectra as read_spectra
     from .models import RamanUNet2DModel as RamanUNet2DModel
     from .models import RamanVQModel as RamanVQModel
     from .pipelines.generation import DiffRamanPipeline as DiffRamanPipeline
     from .preprocessing import Preprocessing as Preprocessing
     from .sampler import DiffRamanSampler as DiffRamanSampler
-    from .spectra import SpectraSet as SpectraSet
 
 __version__ = "0.1.0"
 
@@ -25,7 +25,7 @@ _HOMES = {
     "RamanUNet2DModel": "models",
     "RamanVQModel": "models",
     "Preprocessing": "preprocessing",
-    "SpectraSet": "spectra",
+    "SpectraSet": "io",
     "read_spectra": "io",
 }
 __all__ = list(_HOMES)

@@ -1,7 +1,7 @@
 """Classes by name or id, and the rows that belong to each."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from difflib import get_close_matches
 from numbers import Integral
 from typing import Any
@@ -13,39 +13,41 @@ from .errors import DiffRamanError
 from .spectra import as_text
 
 
-def class_names(labels: np.ndarray) -> list[str]:
-    """The distinct labels in the order of their ids: alphabetical, but 2 before 10."""
-    names = sorted(set(labels.tolist()))
-    return sorted(names, key=int) if all(name.isdecimal() for name in names) else names
-
-
 def class_ids(labels: Any, names: Sequence[str]) -> np.ndarray:
-    """The id of each label, given as one or many names or ids.
+    """The id of each label, given as one or many names, or as ids.
 
-    Where classes are themselves numbered, a number is a name: 7 can only mean the class "7".
+    A number could be either. Where all classes are whole numbers, it is a name: 7 can only mean
+    the class "7". Elsewhere the integers of one call are all names if each one is, and otherwise
+    all ids, so that one call never mixes the two.
     """
     labels = labels.tolist() if hasattr(labels, "tolist") else labels
-    asked = (
-        list(labels) if isinstance(labels, Iterable) and not isinstance(labels, str) else [labels]
-    )
+    asked = list(labels) if isinstance(labels, Iterable) and not isinstance(labels, str) else [labels]
+    asked = [label.tolist() if hasattr(label, "tolist") else label for label in asked]
+    if not all(isinstance(label, Hashable) for label in asked):
+        raise DiffRamanError("labels must be a name, an id, or a flat list of them.")
     ids = {name: index for index, name in enumerate(names)}
+    # Many labels have few distinct values. The type keeps True apart from 1.
+    texts = {key: str(as_text([key[1]])[0]) for key in dict.fromkeys((type(x), x) for x in asked)}
+    integers = {key for key in texts if issubclass(key[0], Integral) and key[0] is not bool}
     numbered = all(name.removeprefix("-").isdecimal() for name in names)
+    as_ids = not numbered and not all(texts[key] in ids for key in integers)
 
-    def find(label: Any) -> int:
-        name = label if isinstance(label, str) else str(as_text([label])[0])
+    def find(key: tuple[type, Any]) -> int:
+        name = texts[key]
+        if as_ids and key in integers:
+            if not 0 <= key[1] < len(names):
+                raise DiffRamanError(f"Class ids run from 0 to {len(names) - 1}, not to {name}.")
+            return int(key[1])
         if name in ids:
             return ids[name]
-        if isinstance(label, Integral) and not isinstance(label, bool) and not numbered:
-            if not 0 <= int(label) < len(names):
-                raise DiffRamanError(f"Class ids run from 0 to {len(names) - 1}, not to {label}.")
-            return int(label)
         folded = {known.casefold(): known for known in names}
         closest = [folded[match] for match in get_close_matches(name.casefold(), folded, 3, 0)]
         raise DiffRamanError(
             f"Unknown label {name!r}. The closest are {', '.join(map(repr, closest))}."
         )
 
-    return np.array([find(label) for label in asked], dtype=np.int64)
+    found = {key: find(key) for key in texts}
+    return np.array([found[type(label), label] for label in asked], dtype=np.int64)
 
 
 def class_means(

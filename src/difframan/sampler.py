@@ -13,13 +13,18 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .errors import DiffRamanError
+from .identification.marks import mark_synthetic
+from .io import SpectraSet
 from .io.files import PathLike
 from .labels import class_ids
 from .models.devices import pick_device
-from .pipelines.generation import FOR_TRAINING, DiffRamanPipeline
-from .spectra import SpectraSet, as_text
+from .pipelines.generation import DiffRamanPipeline
+from .pipelines.style import FOR_TRAINING
+from .spectra import as_text
 from .training import Recipe, Run
 from .unlabelled import train_with_unlabelled
+
+Counts = int | str | Mapping[Any, int]
 
 
 class DiffRamanSampler(BaseEstimator):
@@ -45,7 +50,7 @@ class DiffRamanSampler(BaseEstimator):
         self,
         wavenumbers: ArrayLike | None = None,
         *,
-        n_per_class: int | str | Mapping[Any, int] = 200,
+        n_per_class: Counts = 200,
         preset: str | Recipe = "fast",
         base: PathLike | None = None,
         diversity: float = FOR_TRAINING["diversity"],
@@ -80,9 +85,10 @@ class DiffRamanSampler(BaseEstimator):
             groups: Their replicates, by which the classifier that names `unlabelled` is tested.
             unlabelled: More spectra. Those that it is sure of are learnt from.
         """
+        y = y.iloc[:, 0] if isinstance(y, pd.DataFrame) and y.shape[1] == 1 else y
         spectra, labels = validate_data(self, X, y, dtype=[np.float64, np.float32])
-        self.classes_, counts = np.unique(labels, return_counts=True)
-        self.counts_ = self._wanted(counts)
+        self.classes_, self.class_counts_ = np.unique(labels, return_counts=True)
+        self._wanted(self.n_per_class)  # refuse a bad value before the training
         given = np.arange(spectra.shape[1]) if self.wavenumbers is None else self.wavenumbers
         axis = np.asarray(given, dtype=float)
         data = SpectraSet(spectra, axis, labels, None if groups is None else np.asarray(groups))
@@ -92,17 +98,15 @@ class DiffRamanSampler(BaseEstimator):
         base = None if self.base is None else DiffRamanPipeline.from_pretrained(self.base)
         self.seed_ = int(check_random_state(self.random_state).randint(2**31))
         run = Run(self.seed_, device=self.device)
-        self.pipeline_ = train_with_unlabelled(data, pool, self.preset, run, base=base)
+        self.pipeline_ = train_with_unlabelled(data, pool, self.preset, run, base=base, column_order=axis.argsort().argsort())
         self.pipeline_.to(pick_device(self.device))
         self.pipeline_.set_progress_bar_config(disable=True)
-        vqvae = self.pipeline_.vqvae
-        vqvae.register_to_config(domain=vqvae.config.domain | {"wavenumbers": axis.tolist()})
         return self
 
-    def sample(self) -> tuple[np.ndarray, np.ndarray]:
-        """The synthetic rows and their labels: the same ones at each call."""
+    def sample(self, n_per_class: Counts | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """The synthetic rows and their labels: the same ones at each call with the same counts."""
         check_is_fitted(self)
-        labels = self.classes_.repeat(self.counts_)
+        labels = self.classes_.repeat(self._wanted(self.n_per_class if n_per_class is None else n_per_class))
         if not len(labels):
             return np.empty((0, self.n_features_in_), np.float32), labels
         style = {name: getattr(self, name) for name in FOR_TRAINING}
@@ -116,7 +120,10 @@ class DiffRamanSampler(BaseEstimator):
         groups: ArrayLike | None = None,
         unlabelled: ArrayLike | SpectraSet | None = None,
     ) -> tuple[Any, Any]:
-        """The real rows as they came, and then the synthetic ones. Pandas in gives pandas out."""
+        """The real rows as they came, and then the synthetic ones. Pandas in gives pandas out.
+
+        The labels carry a mark, by which a `DiffRamanClassifier` leaves the synthetic rows out.
+        """
         spectra, labels = self.fit(X, y, groups, unlabelled).sample()
         all_spectra: Any = np.concatenate([np.asarray(X), spectra])
         all_labels: Any = np.concatenate([np.ravel(y), labels])
@@ -124,10 +131,12 @@ class DiffRamanSampler(BaseEstimator):
             all_spectra = pd.DataFrame(all_spectra, columns=X.columns)
         if isinstance(y, pd.Series):
             all_labels = pd.Series(all_labels, name=y.name, dtype=y.dtype)
-        return all_spectra, all_labels
+        if isinstance(y, pd.DataFrame):
+            all_labels = pd.DataFrame(all_labels, columns=y.columns).astype(y.dtypes)
+        return all_spectra, mark_synthetic(all_labels, len(all_labels) - len(labels))
 
-    def _wanted(self, counts: np.ndarray) -> np.ndarray:
-        asked = self.n_per_class
+    def _wanted(self, asked: Counts) -> np.ndarray:
+        counts = self.class_counts_
         if asked == "balance":
             return counts.max() - counts
         amounts = list(asked.values()) if isinstance(asked, Mapping) else [asked]

@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 
 from .identification.classifier import DiffRamanClassifier
+from .io import SpectraSet
 from .pipelines.generation import DiffRamanPipeline
 from .preprocessing import resample
-from .spectra import SpectraSet
 from .training import Recipe, Run, train_pipeline
 from .training.data import trainable
 
-MOST = 10_000  # of the unlabelled spectra; more would change little
+MAX_ROWS = 10_000  # of the unlabelled spectra; more would change little
 # Both are lax on purpose: keeping only the surest spectra would make every class too narrow.
-SURE, STRANGER = 0.4, 0.01  # the least probability of a name, and the least typicality
-STRAYS = 0.15  # a class with fewer calls than this share of the most called one takes none
+MIN_PROBABILITY, MIN_TYPICALITY = 0.4, 0.01
+MIN_SHARE = 0.15  # a class with fewer calls than this share of the most called one takes none
 
 
 def train_with_unlabelled(
@@ -37,17 +37,17 @@ def model_labelled(data: SpectraSet, unlabelled: SpectraSet, seed: int = 0) -> S
     """The unlabelled spectra that a classifier of `data` is sure of, named and on its axis."""
     names, rng = trainable(data)[2], np.random.default_rng(seed)
     pool = unlabelled.real
-    pool = pool[np.sort(rng.permutation(len(pool))[:MOST])]
+    pool = pool[np.sort(rng.permutation(len(pool))[:MAX_ROWS])]
     axis = data.wavenumbers
     pool = SpectraSet(resample(pool.spectra, pool.wavenumbers, axis), axis)
     if len(names) < 2 or not len(pool):
         return data[:0]
-    judge = DiffRamanClassifier(unknown_level=STRANGER, random_state=int(rng.integers(2**31)))
-    chances = judge.fit(data, unlabelled=pool).predict_proba(pool)
-    calls = chances.argmax(axis=1)
-    sure = (chances.max(axis=1) >= SURE) & ~judge.is_unknown(pool)
+    classifier = DiffRamanClassifier(unknown_level=MIN_TYPICALITY, random_state=int(rng.integers(2**31)))
+    probabilities = classifier.fit(data, unlabelled=pool).predict_proba(pool)
+    calls = probabilities.argmax(axis=1)
+    sure = (probabilities.max(axis=1) >= MIN_PROBABILITY) & ~classifier.is_unknown(pool)
     sure &= np.ptp(pool.spectra, axis=1) > 0
     # A map of one strain must not feed its wrong calls to the other classes.
     counts = np.bincount(calls[sure], minlength=len(names))
-    trusted = counts > STRAYS * counts.max()
-    return replace(pool, labels=judge.classes_[calls])[sure & trusted[calls]]
+    trusted = counts > MIN_SHARE * counts.max()
+    return replace(pool, labels=classifier.classes_[calls])[sure & trusted[calls]]

@@ -24,6 +24,11 @@ def run(action: Callable[[argparse.Namespace], None], options: argparse.Namespac
     except (ValueError, OSError, MemoryError) as error:
         print(f"error: {_message(error)}", file=sys.stderr)
         return 2
+    except RuntimeError as error:  # torch's, on any kind of GPU
+        if "out of memory" not in str(error):
+            raise
+        print("error: the GPU is out of memory. Use smaller batches, or --device cpu.", file=sys.stderr)
+        return 2
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
         return 130

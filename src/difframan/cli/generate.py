@@ -10,7 +10,7 @@ from ..errors import DiffRamanError
 from .options import add_device_argument
 
 if TYPE_CHECKING:
-    from ..spectra import SpectraSet
+    from ..io import SpectraSet
 
 PART_VALUES = 2**22  # the intensities that are made, and then written, at a time
 _SCALES = ("diversity", "guidance_scale")

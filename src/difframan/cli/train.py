@@ -12,13 +12,13 @@ from .training_options import (
 )
 
 if TYPE_CHECKING:
-    from ..spectra import SpectraSet
+    from ..io import SpectraSet
     from ..training import Run
 
 
 def register(commands: Any) -> None:
     parser = commands.add_parser("train", help="train a generator on labelled spectra")
-    parser.add_argument("dataset", metavar="DATA", help=DATA_HELP)
+    parser.add_argument("dataset", metavar="DATA", nargs="+", help=DATA_HELP)
     parser.add_argument(
         "-o",
         dest="output_dir",
@@ -42,7 +42,7 @@ def add_preset_argument(parser: argparse.ArgumentParser) -> None:
 def add_source_arguments(parser: argparse.ArgumentParser) -> None:
     """What a pipeline may learn from, beside the labelled spectra."""
     parser.add_argument(
-        "--unlabelled", metavar="DATA", help="more spectra; those that can be named are learnt from"
+        "--unlabelled", metavar="DATA", nargs="+", help="more spectra; those that can be named are learnt from"
     )
     add = parser.add_mutually_exclusive_group().add_argument
     add("--from", dest="base", metavar="MODEL", help="fine-tune this pipeline on the new classes")

@@ -15,14 +15,14 @@ from .options import (
 )
 
 if TYPE_CHECKING:
-    from ..spectra import SpectraSet
+    from ..io import SpectraSet
     from ..training.loop import Run
 
 
 def script_parser(description: str | None, output_dir: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     add = parser.add_argument
-    add("--dataset", metavar="DATA", help="a file, folder, built-in name or Hub data set")
+    add("--dataset", metavar="DATA", nargs="+", help="a file, folder, built-in name or Hub data set")
     add("--output_dir", type=Path, default=Path(output_dir), help="default: %(default)s")
     add_training_arguments(parser)
     return parser

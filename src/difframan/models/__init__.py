@@ -1,4 +1,4 @@
-"""The two networks. This module's path is written into every saved `model_index.json`."""
+"""The VQ-VAE and the UNet, with their layers, and the figures that they work on."""
 
 from .unet import RamanUNet2DModel
 from .vq import RamanVQModel

@@ -1,8 +1,27 @@
 """Where networks run."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from threading import RLock
+
 import torch
 
 from ..errors import DiffRamanError
+
+# Held by whoever uses what threads cannot share: torch's global random numbers, cuDNN's flags,
+# or Apple's GPU, which aborts the process when two threads use it (pytorch#197805).
+TORCH_STATE = RLock()
+
+
+@contextmanager
+def running_on(device: torch.device) -> Iterator[None]:
+    """On a GPU: let one thread in at a time, and choose kernels that repeat their results."""
+    with ExitStack() as stack:
+        if device.type != "cpu":
+            stack.enter_context(TORCH_STATE)
+        if device.type == "cuda":
+            stack.enter_context(torch.backends.cudnn.flags(enabled=True, deterministic=True))
+        yield
 
 
 def pick_device(name: str | torch.device | None = None) -> torch.device:

@@ -1,20 +1,24 @@
 """The denoiser ε_θ(z_t, t, y) of Eq. 8."""
 
 import math
+from itertools import pairwise
 from typing import Any
 
 import torch
-from diffusers import ModelMixin, UNet2DModel
+from diffusers import DDPMScheduler, UNet2DModel
 from diffusers.configuration_utils import register_to_config
-from diffusers.models.embeddings import get_timestep_embedding
 from diffusers.models.unets.unet_2d import UNet2DOutput
 from torch import Tensor, nn
+from torch.nn.functional import silu
 
 from ..errors import DiffRamanError
 from .base import StrictLoading, one_label_each
+from .format_1 import DenseUNet
+from .light_unet import Bottleneck, Down, Up, gaussian_velocity
 
 MAX_LEVELS = 6
-TIME_FEATURES = 32
+MAX_TIMESTEPS = 10_000
+CONDITION_SIZE = 32  # of the light layers' time and label embeddings
 
 
 class RamanUNet2DModel(StrictLoading, UNet2DModel):
@@ -25,10 +29,13 @@ class RamanUNet2DModel(StrictLoading, UNet2DModel):
         in_channels: The length of a code.
         block_out_channels: The width of each level.
         num_class_embeds: The number of classes.
-        dense: Use fully connected levels in place of the parent's convolutions, for latents that
-            are factors of the whole spectrum and so have no neighbours.
+        dense: Set only in `fast` models of format 1, whose layers are in `models.format_1`.
         noise_schedule: The scheduler settings of training, which sampling must share.
         center_input_sample, time_embedding_type, class_embed_type: As in the parent.
+        global_rows: With 0, the layers are the parent's. Otherwise that many rows, the last ones,
+            describe the whole spectrum, and the layers are those of `models.light_unet`:
+            convolutions along the other rows, and a fully connected last level that joins all.
+        num_inference_steps: The pipeline's default. None is every timestep.
     """
 
     @register_to_config
@@ -43,31 +50,71 @@ class RamanUNet2DModel(StrictLoading, UNet2DModel):
         center_input_sample: bool = False,
         time_embedding_type: str = "positional",
         class_embed_type: str | None = None,
+        global_rows: int = 0,
+        num_inference_steps: int | None = None,
     ) -> None:
-        levels = len(block_out_channels)
+        levels, own_layers = len(block_out_channels), dense or global_rows > 0
         if not 0 < levels <= MAX_LEVELS:
             raise DiffRamanError(f"A UNet has 1 to {MAX_LEVELS} levels, not {levels}.")
-        sides = (sample_size,) * 2 if isinstance(sample_size, int) else sample_size
-        self.latent_shape = (in_channels, *sides)
-        if dense:
-            ModelMixin.__init__(self)
-            self.class_embedding = nn.Embedding(num_class_embeds, block_out_channels[0])
-            self.body = DenseUNet(math.prod(self.latent_shape), block_out_channels)
-            return
-        # Undecorated, or the parent would add its own arguments to this config.
-        UNet2DModel.__init__.__wrapped__(
-            self,
+        embedding = center_input_sample, time_embedding_type, class_embed_type
+        if own_layers and embedding != (False, "positional", None):
+            raise DiffRamanError(
+                "center_input_sample, time_embedding_type and class_embed_type apply only to the "
+                "layers of UNet2DModel, and not with global_rows or dense."
+            )
+        light = {"mid_block_type": None, "layers_per_block": 1, "norm_num_groups": 1}
+        light |= {"time_embedding_dim": CONDITION_SIZE}
+        super().__init__(
             sample_size=sample_size,
             in_channels=in_channels,
             out_channels=in_channels,
             down_block_types=("DownBlock2D",) * levels,
             up_block_types=("UpBlock2D",) * levels,
             block_out_channels=block_out_channels,
-            norm_num_groups=8,
             num_class_embeds=num_class_embeds,
+            center_input_sample=center_input_sample,
             time_embedding_type=time_embedding_type,
             class_embed_type=class_embed_type,
+            **(light if own_layers else {"norm_num_groups": 8}),
         )
+        sides = (sample_size,) * 2 if isinstance(sample_size, int) else sample_size
+        self.latent_shape = (in_channels, *sides)
+        if dense:
+            for name, _ in list(self.named_children()):
+                setattr(self, name, None)
+            self.class_embedding = nn.Embedding(num_class_embeds, block_out_channels[0])
+            self.body = DenseUNet(math.prod(self.latent_shape), block_out_channels)
+        elif global_rows:
+            self._use_light_layers(block_out_channels, global_rows, noise_schedule or {})
+
+    def _use_light_layers(
+        self, widths: tuple[int, ...], global_rows: int, schedule: dict[str, Any]
+    ) -> None:
+        channels, height, width = self.latent_shape
+        *widths_of_grid, bottleneck = (channels * (height - global_rows), *widths)
+        halvings = len(widths) - 1
+        if not halvings or width % 2**halvings or global_rows >= height:
+            raise DiffRamanError(f"Latents of {height} × {width} cannot have the levels {widths}.")
+        timesteps = schedule.get("num_train_timesteps", 0)
+        if schedule.get("prediction_type") != "v_prediction" or not 0 < timesteps <= MAX_TIMESTEPS:
+            raise DiffRamanError("With global_rows, the noise_schedule must use v_prediction.")
+        with torch.device("cpu"):  # no buffer, which half precision would round
+            self.alphas_cumprod = DDPMScheduler(**schedule).alphas_cumprod
+        self.time_proj.scale = 20 / timesteps  # slow waves, as the function of time is smooth
+
+        steps = list(pairwise(widths_of_grid))
+        self.conv_in, self.conv_norm_out = Down(*steps[0]), None
+        self.down_blocks = nn.ModuleList(Down(*step) for step in steps[1:])
+        self.mid_block = Bottleneck(
+            widths_of_grid[-1] * width // 2**halvings,
+            channels * global_rows * width,
+            bottleneck,
+            CONDITION_SIZE,
+        )
+        self.up_blocks = nn.ModuleList(Up(after, before) for before, after in steps[:0:-1])
+        self.conv_out = Up(widths_of_grid[1], 2 * widths_of_grid[0])
+        for weight in (*self.conv_out.parameters(), *self.mid_block.global_out.parameters()):
+            nn.init.zeros_(weight)
 
     def forward(
         self,
@@ -77,56 +124,32 @@ class RamanUNet2DModel(StrictLoading, UNet2DModel):
         return_dict: bool = True,
     ) -> UNet2DOutput | tuple[Tensor]:
         labels = one_label_each(class_labels, sample)
-        if not self.config.dense:
-            return super().forward(sample, timestep, labels, return_dict)
         times = torch.as_tensor(timestep, device=sample.device).reshape(-1)
-        prediction = self.body(sample.flatten(1), times, self.class_embedding(labels)).view_as(
-            sample
-        )
+        if self.config.global_rows:
+            prediction = self._light_forward(sample, times, labels)
+        elif self.config.dense:
+            embeddings = self.class_embedding(labels)
+            prediction = self.body(sample.flatten(1), times, embeddings).view_as(sample)
+        else:
+            prediction = super().forward(sample, times, labels).sample
         return UNet2DOutput(sample=prediction) if return_dict else (prediction,)
 
+    def _light_forward(self, sample: Tensor, times: Tensor, labels: Tensor) -> Tensor:
+        count, channels, height, width = sample.shape
+        time = self.time_embedding(self.time_proj(times).to(sample.dtype))
+        condition = silu(time + self.class_embedding(labels))
+        grid, rest = sample.tensor_split([height - self.config.global_rows], dim=2)
 
-class DenseUNet(nn.Module):
-    """Narrowing and widening layers with skips. Untrained, it returns 0.
+        skips = [self.conv_in(grid.reshape(count, -1, 1, width))]
+        for block in self.down_blocks:
+            skips.append(block(skips[-1]))
+        hidden, rest = self.mid_block.run(self.mid_block, skips[-1], rest.flatten(1), condition)
+        for block in self.up_blocks:
+            hidden = silu(block(hidden + skips.pop()))
+        grid = self.conv_out(hidden + skips.pop())
 
-    v = 0 is the exact prediction for standard normal latents, so training starts from the Gaussian
-    model and has only the departures from it to learn.
-    """
-
-    def __init__(self, latents: int, widths: tuple[int, ...]) -> None:
-        super().__init__()
-        top = widths[0]
-        steps = list(zip((top, *widths), widths, strict=False))
-        self.time = nn.Linear(TIME_FEATURES, top)
-        self.enter = nn.Linear(latents, top)
-        self.down = nn.ModuleList(_Level(wide, narrow, top) for wide, narrow in steps)
-        self.up = nn.ModuleList(_Level(narrow, wide, top) for wide, narrow in reversed(steps))
-        self.leave = nn.Linear(top, latents)
-        # With the usual small weights the layers start almost linear. Latents are white, so nothing
-        # linear helps, and training can silence the network for good. Early latents matter most.
-        nn.init.normal_(self.enter.bias)
-        nn.init.normal_(self.enter.weight).data *= 2 / torch.arange(1, latents + 1)
-        nn.init.zeros_(self.leave.weight)
-        nn.init.zeros_(self.leave.bias)
-
-    def forward(self, latents: Tensor, times: Tensor, label_embeddings: Tensor) -> Tensor:
-        clock = get_timestep_embedding(times, TIME_FEATURES, scale=0.1, max_period=100)
-        condition = nn.functional.silu(self.time(clock.to(latents.dtype)) + label_embeddings)
-        hidden, skips = self.enter(latents), []
-        for level in self.down:
-            skips.append(hidden)
-            hidden = level(hidden, condition)
-        for level in self.up:
-            hidden = level(hidden, condition) + skips.pop()
-        return self.leave(hidden)
-
-
-class _Level(nn.Module):
-    def __init__(self, before: int, after: int, condition: int) -> None:
-        super().__init__()
-        self.mix = nn.Linear(before, after)
-        self.modulate = nn.Linear(condition, 2 * after)
-
-    def forward(self, hidden: Tensor, condition: Tensor) -> Tensor:
-        gain, shift = self.modulate(condition).chunk(2, dim=1)
-        return nn.functional.silu(torch.addcmul(shift, self.mix(hidden), 1 + gain))
+        parts = [part.reshape(count, 2, channels, -1, width) for part in (grid, rest)]
+        mean, log_variance = torch.cat(parts, dim=3).float().unbind(1)
+        self.alphas_cumprod = self.alphas_cumprod.to(sample.device)
+        level = self.alphas_cumprod[times.long()].view(-1, 1, 1, 1)
+        return gaussian_velocity(sample.float(), mean, log_variance, level).to(sample.dtype)

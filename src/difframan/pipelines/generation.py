@@ -1,44 +1,38 @@
 """Algorithm 2: from class labels to spectra."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from numbers import Integral, Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from diffusers import DDPMScheduler
 from diffusers.utils import BaseOutput
-from diffusers.utils.torch_utils import randn_tensor
+from numpy.typing import ArrayLike
 from torch import Tensor
 
-from ..errors import DiffRamanError
+from ..errors import DiffRamanError, check_integer
+from ..io import SpectraSet
 from ..labels import class_ids
-from ..models import RamanUNet2DModel, RamanVQModel
-from ..models.figures import WHITE, codec_from_config
-from ..preprocessing import Preprocessing
+from ..models.figures import from_signed, to_signed
 from ..preprocessing.augmentation import EXTRA_DRAWS, jittered
-from ..spectra import SpectraSet, check_size
-from .loading import StoredPipeline
-from .scheduling import check_schedule, check_steps, step
+from ..spectra import as_floats, check_size
+from .base import RamanPipeline
+from .random import Generators, RandomRows, drawing
+from .scheduling import step
+from .style import FOR_TRAINING as FOR_TRAINING
+from .style import Style, check_factor
 
-Generators = torch.Generator | list[torch.Generator] | None
+Labels = str | int | Sequence[str | int] | np.ndarray | Tensor
+Callback = Callable[[Any, int, Tensor, dict[str, Tensor]], dict[str, Tensor] | None]
 PART_VALUES = 2**18  # the intensities that are decoded at a time, which then stay in the cache
-# The arguments under which spectra are less real, and better to train a network on.
-FOR_TRAINING: dict[str, Any] = {
-    "diversity": 1.5,
-    "guidance_scale": 1.15,
-    "swap": 0.3,
-    "jitter": 1.0,
-}
 
 
 @dataclass
 class DiffRamanPipelineOutput(BaseOutput):
     """
     Attributes:
-        spectra: Shape (n, points), in the units of the training data.
+        spectra: Shape (n, points), in the units of the training data. With
+            `output_type="latent"`, the latents instead.
         wavenumbers: The training data's axis, shape (points,).
         labels: The name of each spectrum's class, shape (n,).
         figures: Each spectrum as a Raman figure (Eq. 1), shape (n, side, side), in 0..255.
@@ -55,49 +49,21 @@ class DiffRamanPipelineOutput(BaseOutput):
         return SpectraSet(spectra, axis, self.labels, synthetic=np.ones(len(spectra), bool))
 
 
-class DiffRamanPipeline(StoredPipeline):
-    """Class-conditional generation of Raman spectra.
+class Condition(NamedTuple):
+    """A class for each spectrum. A blend has two of these."""
 
-    Args:
-        vqvae: Decodes latents to figures, and knows the axis and the classes.
-        unet: Denoises latents.
-        scheduler: `DDPMScheduler`, or one made from its config.
-        inference_steps: The default number of denoising steps.
-        training: How the model was trained, for its card.
-    """
+    ids: Tensor
+    sources: Tensor  # the class whose variation it takes: its own, unless swapped
+    weights: Tensor  # shape (n, 1, 1, 1)
 
-    model_cpu_offload_seq = "unet->vqvae"
 
-    def __init__(
-        self,
-        vqvae: RamanVQModel,
-        unet: RamanUNet2DModel,
-        scheduler: DDPMScheduler,
-        inference_steps: int | None = None,
-        training: dict[str, Any] | None = None,
-    ) -> None:
-        super().__init__()
-        _check_components(vqvae, unet)
-        self.register_modules(vqvae=vqvae, unet=unet, scheduler=scheduler)
-        self.register_to_config(inference_steps=inference_steps, training=training)
-
-    @property
-    def labels(self) -> list[str]:
-        """The class names, in the order of their ids."""
-        return list(self.vqvae.config.domain["labels"])
-
-    @property
-    def wavenumbers(self) -> np.ndarray:
-        return np.array(self.vqvae.config.domain["wavenumbers"])
-
-    def preprocess(self, data: SpectraSet) -> SpectraSet:
-        """Treat real spectra as the training spectra were, and put them on the model's axis."""
-        return preprocess_for(self.vqvae, data)
+class DiffRamanPipeline(RamanPipeline):
+    """Class-conditional generation of Raman spectra. `RamanPipeline` describes its components."""
 
     @torch.no_grad()
     def __call__(
         self,
-        labels: str | int | Sequence[str | int] | np.ndarray | None = None,
+        labels: Labels | None = None,
         num_spectra_per_label: int = 1,
         num_inference_steps: int | None = None,
         guidance_scale: float = 1.0,
@@ -108,146 +74,205 @@ class DiffRamanPipeline(StoredPipeline):
         return_dict: bool = True,
         jitter: float = 0.0,
         swap: float = 0.0,
+        *,
+        latents: Tensor | None = None,
+        spectra: ArrayLike | SpectraSet | None = None,
+        strength: float = 0.5,
+        blend_with: Labels | None = None,
+        blend: ArrayLike = 0.5,
+        callback_on_step_end: Callback | None = None,
+        callback_on_step_end_tensor_inputs: Sequence[str] = ("latents",),
     ) -> Any:
         """Generate spectra, in the order of `labels`.
 
         Args:
-            labels: Class names or ids. The default is every class.
+            labels: Class names or ids. The default is every class, or with `spectra` the nearest
+                class of each.
             num_spectra_per_label: How many spectra to make for each entry of `labels`.
             num_inference_steps: Denoising steps. A count that would distort the result is refused.
-            guidance_scale: Multiplies each class's distance from the mean of all classes, which is
-                what classifier-free guidance does to Gaussian classes. 1 is faithful.
+            guidance_scale: Multiplies each class's distance from the mean of all classes. 1 is
+                faithful. It is not classifier-free guidance, and costs no second pass.
             diversity: Multiplies each spectrum's distance from its class mean. 1 is faithful.
-            generator: One `torch.Generator`, or a list with one for each spectrum.
+            generator: One `torch.Generator`, or one for each spectrum.
             batch_size: How many spectra the UNet sees at once. It limits memory, and nothing else.
-            output_type: "np" for NumPy arrays, or "pt" for tensors.
+            output_type: "np" for NumPy arrays, "pt" for tensors, or "latent" to skip `decode`.
             return_dict: If False, return (spectra, wavenumbers, labels, figures).
             jitter: Adds random blur, gain, background and noise, which make spectra less real and
-                better to train on. 0 is faithful, and `DiffRamanSampler` uses 1.
+                better to train on. 0 is faithful.
             swap: The share of spectra that vary about their class mean as a random class does. Ten
                 spectra do not show all the ways in which a class varies. 0 is faithful.
+            latents: The starting noise, shape (n, *unet.latent_shape).
+            spectra: Make variations of these, one for each entry of `labels`: see `encode`.
+            strength: How far a variation may go, from 0 (new detail only) to 1 (a new spectrum).
+            blend_with: A second class, or one for each entry of `labels`.
+            blend: Its share, from 0 to 1: one number, or one for each spectrum made.
+            callback_on_step_end: Called as in diffusers, with the pipeline, the step, its timestep
+                and {"latents": ...}. It may return other latents in such a dict.
+            callback_on_step_end_tensor_inputs: Only "latents" is offered.
 
         Returns:
             A `DiffRamanPipelineOutput`, or that tuple.
         """
-        steps = num_inference_steps
-        if steps is None:
-            steps = self.config.inference_steps or self.scheduler.config.num_train_timesteps
-        _check_counts(
-            num_spectra_per_label=num_spectra_per_label,
-            num_inference_steps=steps,
-            batch_size=batch_size,
-        )
-        _check_factors(math.inf, guidance_scale=guidance_scale, diversity=diversity, jitter=jitter)
-        _check_factors(1, swap=swap)
-        if output_type not in ("np", "pt"):
-            raise DiffRamanError(f"output_type must be 'np' or 'pt', not {output_type!r}.")
-        classes = class_ids(self.labels if labels is None else labels, self.labels)
-        count, axis = len(classes) * int(num_spectra_per_label), self.wavenumbers
-        if not count:
+        style, scheduler = Style(guidance_scale, diversity, swap, jitter), self._new_scheduler(num_inference_steps)
+        each = check_integer(num_spectra_per_label, "num_spectra_per_label")
+        check_integer(batch_size, "batch_size")
+        _check_choice("output_type", [output_type], ("np", "pt", "latent"))
+        _check_choice("callback_on_step_end_tensor_inputs", callback_on_step_end_tensor_inputs, ("latents",))
+        if output_type == "latent" and style != Style():
+            raise DiffRamanError("guidance_scale, diversity, swap and jitter act in decoding, so they cannot be used with output_type='latent'.")
+        if spectra is None:
+            originals, ids = None, self._ids(self.labels if labels is None else labels)
+        else:
+            originals, ids = self._encode(spectra, labels)
+        check_size(len(ids) * each, len(self.wavenumbers))
+
+        with drawing(generator, len(ids) * each, self._execution_device) as random:
+            conditions = self._prepare_conditions(ids, each, blend_with, blend, swap, random)
+            latents, timesteps = self._prepare_latents(scheduler, latents, originals, strength, random)
+
+            for index, time in enumerate(self.progress_bar(timesteps)):
+                noisy = scheduler.scale_model_input(latents, time)
+                prediction = sum(
+                    weights * self._predict(noisy, time, sources, batch_size)
+                    for _, sources, weights in conditions
+                )
+                latents = step(scheduler, prediction, time, latents, random.generator)
+                if callback_on_step_end:
+                    changed = callback_on_step_end(self, index, time, {"latents": latents})
+                    latents = (changed or {}).get("latents", latents)
+
+            output = self._output(latents, conditions, style, random, output_type)
+        return output if return_dict else output.to_tuple()
+
+    @torch.no_grad()
+    def encode(self, spectra: ArrayLike | SpectraSet, labels: Labels | None = None) -> tuple[Tensor, np.ndarray]:
+        """The latents of spectra, and the labels that `decode` needs with them.
+
+        An array must have the model's columns and units. A `SpectraSet` is preprocessed as the
+        training spectra were. Without `labels`, each spectrum takes the class of the nearest mean.
+        """
+        latents, ids = self._encode(spectra, labels)
+        return latents, np.array(self.labels)[ids.tolist()]
+
+    @torch.no_grad()
+    def decode(
+        self, latents: Tensor, labels: Labels, generator: Generators = None, output_type: str = "np"
+    ) -> DiffRamanPipelineOutput:
+        """Spectra from clean latents. In `fast`, their noise and finest detail are drawn afresh."""
+        _check_choice("output_type", [output_type], ("np", "pt"))
+        latents = self._checked_latents(latents, len(latents))
+        with drawing(generator, len(latents), self._execution_device) as random:
+            ids = self._ids(labels, len(latents))
+            conditions = self._prepare_conditions(ids, 1, None, 0, 0, random)
+            return self._output(latents, conditions, Style(), random, output_type)
+
+    def _ids(self, labels: Labels, count: int | None = None) -> Tensor:
+        ids = torch.from_numpy(class_ids(labels, self.labels)).to(self._execution_device)
+        if not len(ids):
             raise DiffRamanError("labels is empty. Name a class, or pass None for all of them.")
-        if isinstance(generator, list) and len(generator) != count:
-            raise DiffRamanError(f"There are {len(generator)} generators for {count} spectra.")
-        check_size(count, len(axis))
-        check_schedule(self.scheduler, self.unet.config.noise_schedule)
-        check_steps(self.scheduler, int(steps), whitened=self.vqvae.config.factors is not None)
+        if count is not None and len(ids) not in (1, count):
+            raise DiffRamanError(f"There are {len(ids)} labels, where 1 or {count} are needed.")
+        return ids.expand(count or len(ids))
 
-        classes, device = classes.repeat(num_spectra_per_label), self._execution_device
-        ids = torch.from_numpy(classes).to(device)
-        batches, everyone = _slices(count, batch_size), slice(None)
+    def _encode(self, spectra: Any, labels: Labels | None) -> tuple[Tensor, Tensor]:
+        rows = torch.from_numpy(self._ascending_rows(spectra))
+        if not rows.isfinite().all():
+            raise DiffRamanError("spectra holds NaN or infinity.")
+        figures = to_signed(self.domain.codec.encode(rows)).to(self._execution_device, self.vqvae.dtype)
+        ids = self.vqvae.nearest_class(figures) if labels is None else self._ids(labels, len(rows))
+        parts = [self.vqvae.encode(figures[p], False, ids[p])[0] for p in self._parts(len(rows))]
+        return torch.cat(parts).float(), ids
 
-        def draw(rows: slice, *shape: int) -> Tensor:
-            own = generator[rows] if isinstance(generator, list) else generator
-            return randn_tensor((len(classes[rows]), *shape), own, device, torch.float32)
-
-        def uniform(rows: slice, *shape: int) -> Tensor:
-            return torch.special.ndtr(draw(rows, *shape).cpu())
-
-        donors = ids  # the classes whose variation the spectra take
+    def _prepare_conditions(
+        self, ids: Tensor, each: int, blend_with: Labels | None, blend: ArrayLike, swap: float, random: RandomRows
+    ) -> list[Condition]:
+        classes, weights = [ids], [torch.ones(random.count, device=ids.device)]
+        if blend_with is not None:
+            share = torch.tensor(as_floats(blend, "blend")).float().flatten().to(ids.device)
+            if len(share) not in (1, random.count) or not ((share >= 0) & (share <= 1)).all():
+                raise DiffRamanError(f"blend must be 1 or {random.count} numbers from 0 to 1.")
+            classes.append(self._ids(blend_with, len(ids)))
+            weights = [weights[0] - share, weights[0] * share]
+        sources = classes = [own.repeat_interleave(each) for own in classes]
         if swap:
-            chance, pick = uniform(everyone, 2).to(device).T
+            chance, pick = random.uniform(2).T
             others = (pick * len(self.labels)).long().clamp(max=len(self.labels) - 1)
-            donors = torch.where(chance < swap, others, ids)
+            sources = [torch.where(chance < swap, others, own) for own in classes]
+        return list(map(Condition, classes, sources, (w.view(-1, 1, 1, 1) for w in weights)))
 
-        self.scheduler.set_timesteps(int(steps))  # on the CPU, where reading one costs no wait
-        latents = draw(everyone, *self.unet.latent_shape) * self.scheduler.init_noise_sigma
-        for time in self.progress_bar(self.scheduler.timesteps):
-            noisy = self.scheduler.scale_model_input(latents, time).to(self.unet.dtype)
-            prediction = torch.cat([self.unet(noisy[b], time, donors[b]).sample for b in batches])
-            latents = step(self.scheduler, prediction.float(), time, latents, generator)
+    def _prepare_latents(
+        self, scheduler: Any, noise: Tensor | None, originals: Tensor | None, strength: float, random: RandomRows
+    ) -> tuple[Tensor, Tensor]:
+        """The noisy latents to start from, and the timesteps that remain from there."""
+        if noise is None:
+            noise = random.normal(*self.unet.latent_shape)
+        noise = self._checked_latents(noise, random.count)
+        if originals is None:
+            return noise * scheduler.init_noise_sigma, scheduler.timesteps
+        check_factor(strength, "strength", 1)
+        originals = originals.repeat_interleave(random.count // len(originals), dim=0)
+        skipped = round((1 - strength) * scheduler.num_inference_steps) * scheduler.order
+        if hasattr(scheduler, "set_begin_index"):
+            scheduler.set_begin_index(skipped)
+        timesteps = scheduler.timesteps[skipped:]
+        if not len(timesteps):
+            return originals, timesteps
+        return scheduler.add_noise(originals, noise, timesteps[:1].repeat(random.count)), timesteps
 
-        codec = codec_from_config(self.vqvae.config.domain["codec"])
-        spectra = np.empty((count, len(axis)), np.float32)
-        # In parts of a fixed size, so that `batch_size` cannot change who gets which random number.
-        for b in _slices(count, max(1, PART_VALUES // len(axis))):
-            detail, picks = draw(b, self.vqvae.coder.noise_size), uniform(b, 1).numpy()
-            pixels = self._decode(latents[b], donors[b], detail, ids[b], guidance_scale, diversity)
-            spectra[b] = codec.decode(pixels, classes[b], picks[:, 0])
-            if jitter:
-                shakes = draw(b, len(axis) + EXTRA_DRAWS).cpu().numpy()
-                spectra[b] = jittered(spectra[b], jitter, shakes)
-        if not np.isfinite(spectra).all():
-            raise DiffRamanError("The spectra overflow: a weight is damaged, or a factor is huge.")
-        pictures = codec.picture(spectra)
+    def _checked_latents(self, latents: Tensor, count: int) -> Tensor:
+        latents, shape = torch.as_tensor(latents), (count, *self.unet.latent_shape)
+        if latents.shape != shape or not count:
+            raise DiffRamanError(f"latents must have shape {shape}, not {tuple(latents.shape)}.")
+        return latents.to(self._execution_device, torch.float32)
+
+    def _parts(self, count: int) -> list[slice]:
+        """Of a fixed size, so that `batch_size` cannot change who gets which random number."""
+        size = max(1, PART_VALUES // len(self.domain.wavenumbers))
+        return [slice(start, start + size) for start in range(0, count, size)]
+
+    def _output(
+        self, latents: Tensor, conditions: list[Condition], style: Style, random: RandomRows, output_type: str
+    ) -> DiffRamanPipelineOutput:
+        first, last = conditions[0], conditions[-1]
+        ids = torch.where(last.weights.flatten() > first.weights.flatten(), last.ids, first.ids)
+        names, axis = np.array(self.labels)[ids.cpu().numpy()], self.wavenumbers
+        if output_type == "latent":
+            return DiffRamanPipelineOutput(latents, axis, names, None)
+
+        home, side = latents.device if output_type == "pt" else "cpu", self.vqvae.config.sample_size
+        spectra = torch.empty(len(ids), len(axis), device=home)
+        figures = torch.empty(len(ids), side, side, device=home)
+        for part in self._parts(len(ids)):
+            own = [Condition(*(values[part] for values in whole)) for whole in conditions]
+            rows = self._decode(latents[part], own, ids[part], style, random[part])
+            if not rows.sum().isfinite():
+                raise DiffRamanError("The spectra overflow: a weight is damaged, or a factor is huge.")
+            spectra[part] = rows[:, self.domain.column_order]
+            figures[part] = self.domain.codec.picture(rows)
         self.maybe_free_model_hooks()
-
-        # Figures run along the ascending axis, and the training columns may not have.
-        spectra = spectra.take(axis.argsort().argsort(), axis=1)
-        wrap: Any = torch.from_numpy if output_type == "pt" else np.asarray
-        result = wrap(spectra), wrap(axis), np.array(self.labels)[classes], wrap(pictures)
-        return DiffRamanPipelineOutput(*result) if return_dict else result
+        if output_type == "pt":
+            return DiffRamanPipelineOutput(spectra, torch.from_numpy(axis), names, figures)
+        return DiffRamanPipelineOutput(spectra.numpy(), axis, names, figures.numpy())
 
     def _decode(
-        self,
-        latents: Tensor,
-        donors: Tensor,
-        detail: Tensor,
-        ids: Tensor,
-        guidance: float,
-        diversity: float,
-    ) -> np.ndarray:
-        vqvae, dtype = self.vqvae, self.vqvae.dtype
-        # Algorithm 2 hands z_0 straight to D. Quantising it again would narrow the spread.
-        figures = vqvae.decode(
-            latents.to(dtype), force_not_quantize=True, class_labels=donors, noise=detail.to(dtype)
-        ).sample
-        overall = vqvae.centres(ids.new_tensor([len(self.labels)]))
-        centres = overall.lerp(vqvae.centres(ids), guidance)
-        figures = centres + diversity * (figures - vqvae.centres(donors))
-        return ((figures[:, 0].float() + 1) * (WHITE / 2)).cpu().numpy()
+        self, latents: Tensor, conditions: list[Condition], ids: Tensor, style: Style, random: RandomRows
+    ) -> Tensor:
+        vqvae, latents = self.vqvae, latents.to(self.vqvae.dtype)
+        detail, picks = random.normal(vqvae.decoder.noise_size).to(latents), random.uniform(1)
+        figures: Any = 0
+        for targets, sources, weights in conditions:
+            # Algorithm 2 hands z_0 straight to D, without quantising it again.
+            own = vqvae.decode(latents, True, class_labels=sources, noise=detail).sample
+            if style != Style():
+                own = vqvae.restyle(own, sources, targets, style.guidance_scale, style.diversity)
+            figures = figures + weights * own
+        spectra = self.domain.codec.decode(from_signed(figures), ids, picks[:, 0])
+        if style.jitter:
+            draws = random.normal(spectra.shape[1] + EXTRA_DRAWS).cpu().numpy()
+            spectra = torch.from_numpy(jittered(spectra.cpu().numpy(), style.jitter, draws)).to(spectra)
+        return spectra
 
 
-def preprocess_for(vqvae: RamanVQModel, data: SpectraSet) -> SpectraSet:
-    domain = vqvae.config.domain
-    return Preprocessing.from_config(domain["preprocessing"]).onto(domain["wavenumbers"])(data)
-
-
-def _slices(count: int, size: int) -> list[slice]:
-    return [slice(start, start + size) for start in range(0, count, size)]
-
-
-def _check_components(vqvae: RamanVQModel, unet: RamanUNet2DModel) -> None:
-    classes = vqvae.config.num_class_embeds
-    if (vqvae.latent_shape, classes) != (unet.latent_shape, unet.config.num_class_embeds):
-        raise DiffRamanError("The VQ-VAE and the UNet differ in their latents or their classes.")
-    try:
-        domain = vqvae.config.domain
-        points = codec_from_config(domain["codec"]).points
-        whole = len(domain["labels"]) == classes and len(domain["wavenumbers"]) == points
-    except (KeyError, TypeError):
-        whole = False
-    if not whole:
-        raise DiffRamanError("The VQ-VAE's domain (axis, labels and codec) is missing or damaged.")
-
-
-def _check_counts(**counts: int) -> None:
-    for name, value in counts.items():
-        if not isinstance(value, Integral) or value < 1:
-            raise DiffRamanError(f"{name} must be a whole number from 1 up, not {value!r}.")
-
-
-def _check_factors(most: float, **factors: float) -> None:
-    for name, value in factors.items():
-        if not (isinstance(value, Real) and math.isfinite(value) and 0 <= float(value) <= most):
-            end = "up" if most == math.inf else f"to {most}"
-            raise DiffRamanError(f"{name} must be a number from 0 {end}, not {value!r}.")
+def _check_choice(name: str, values: Sequence[str], choices: tuple[str, ...]) -> None:
+    if unknown := [value for value in values if value not in choices]:
+        raise DiffRamanError(f"{name} takes {', '.join(map(repr, choices))}, not {unknown[0]!r}.")

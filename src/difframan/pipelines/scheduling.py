@@ -10,10 +10,9 @@ import torch
 from diffusers import DDPMScheduler
 
 from ..errors import DiffRamanError
+from ..models.unet import MAX_TIMESTEPS
 
 MEANS = torch.tensor([0.5, 0.0, -0.5]).view(3, 1, 1, 1)
-# Latents that are not whitened vary much in a few directions, and little in the rest.
-SPREADS = {True: (0.5, 1.0, 2.0), False: (0.25, 1.0, 4.0)}
 TOLERANCE = 0.1  # of the spread
 SCHEDULE_KEYS = (
     "num_train_timesteps",
@@ -22,7 +21,6 @@ SCHEDULE_KEYS = (
     "beta_end",
     "prediction_type",
 )
-MAX_TIMESTEPS = 10_000
 
 
 def ddpm(schedule: Mapping[str, Any]) -> DDPMScheduler:
@@ -50,19 +48,19 @@ def check_schedule(scheduler: Any, trained_with: Mapping[str, Any] | None) -> No
             )
 
 
-def check_steps(scheduler: Any, steps: int, *, whitened: bool) -> None:
+def check_steps(scheduler: Any, steps: int, spreads: tuple[float, ...]) -> None:
     """Refuse `steps` unless `scheduler` gives the right distribution with that many.
 
     Too few steps, or a count that the spacing rounds badly, distorts the result with no error.
     Rules would differ for each scheduler and setting, so each choice is rehearsed instead, on
-    Gaussians whose exact denoiser is known.
+    Gaussians with these three `spreads`, whose exact denoiser is known.
     """
     family: Any = type(scheduler)
     config = json.dumps(dict(scheduler.config), default=list)
     most = scheduler.config.num_train_timesteps
     if not 1 <= steps <= most:
         raise DiffRamanError(f"num_inference_steps must be from 1 to {most}, not {steps}.")
-    is_faithful = partial(_is_faithful, family, config, SPREADS[whitened])
+    is_faithful = partial(_is_faithful, family, config, spreads)
     if is_faithful(steps):
         return
     usual = sorted({10, 20, 25, 50, 100, 250, most}, key=lambda count: abs(count - steps))
@@ -99,7 +97,7 @@ def _is_faithful(family: Any, config: str, sizes: tuple[float, ...], steps: int)
 
 def step(
     scheduler: Any,
-    prediction: torch.Tensor,
+    prediction: Any,
     time: torch.Tensor,
     latents: torch.Tensor,
     generator: Any,

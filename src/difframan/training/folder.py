@@ -32,9 +32,8 @@ def run_in(
         raise DiffRamanError(f"checkpointing_steps must be 1 or more, not {checkpointing_steps}.")
     if report_to and report_to not in (trackers := list(map(str, get_available_trackers()))):
         raise DiffRamanError(f"The tracker {report_to} is not installed. These are: {trackers}.")
-    accelerator = Accelerator(
-        mixed_precision=mixed_precision, log_with=report_to, project_dir=str(folder / LOGS)
-    )
+    # The precision is the run's own, as Accelerate would fix it for the rest of the process.
+    accelerator = Accelerator(log_with=report_to, project_dir=str(folder / LOGS))
     checkpoints = folder / WORK / "checkpoints"
     check_output_folder(folder, kind)
     accelerator.wait_for_everyone()
@@ -44,7 +43,7 @@ def run_in(
             if not resume:
                 shutil.rmtree(checkpoints, ignore_errors=True)
         accelerator.init_trackers("difframan")
-        yield Run(seed, accelerator, checkpoints, checkpointing_steps, resume, progress, device)
+        yield Run(seed, accelerator, checkpoints, checkpointing_steps, resume, progress, device, mixed_precision)
         accelerator.wait_for_everyone()
         if accelerator.is_main_process:
             shutil.rmtree(checkpoints, ignore_errors=True)

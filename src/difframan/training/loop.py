@@ -11,11 +11,12 @@ from pathlib import Path
 import numpy as np
 import torch
 from accelerate import Accelerator
+from diffusers.optimization import get_constant_schedule, get_cosine_schedule_with_warmup
 from torch import Tensor, nn
 from tqdm.auto import tqdm
 
-from ..errors import DiffRamanError
-from ..models.devices import pick_device
+from ..errors import DiffRamanError, check_integer
+from ..models.devices import TORCH_STATE, pick_device, running_on
 from .checkpoints import Checkpoint
 
 DIVERGED = 1e4  # every loss here starts below 10
@@ -34,22 +35,25 @@ class Schedule:
     anneal: bool = False
 
     def __post_init__(self) -> None:
-        if self.steps < 0 or self.batch_size < 1 or not self.learning_rate > 0:
-            raise DiffRamanError(
-                "Steps must be 0 or more, and the batch size and learning rate above 0, but they "
-                f"are {self.steps}, {self.batch_size} and {self.learning_rate}."
-            )
+        # As Python's integers, which the model card's JSON can hold.
+        vars(self)["steps"] = check_integer(self.steps, "steps", minimum=0)
+        vars(self)["batch_size"] = check_integer(self.batch_size, "batch_size")
+        if not self.learning_rate > 0:
+            raise DiffRamanError(f"The learning rate must be above 0, not {self.learning_rate}.")
 
-    def rate(self, step: int) -> float:
+    def rate_factor(self, optimizer: torch.optim.Optimizer) -> Callable[[int], float]:
+        """The share of the learning rate at each step. As a function, it has no state to resume."""
         if not self.anneal:
-            return self.learning_rate
-        warmth = min(1.0, (step + 1) / (0.05 * self.steps))
-        return self.learning_rate * warmth * (1 + math.cos(math.pi * step / self.steps)) / 2
+            return get_constant_schedule(optimizer).lr_lambdas[0]
+        return get_cosine_schedule_with_warmup(optimizer, self.steps // 20, self.steps).lr_lambdas[0]
 
 
 @dataclass(frozen=True)
 class Run:
-    """What the stages of one training run share."""
+    """What the stages of one training run share.
+
+    `mixed_precision` is "no", "fp16" or "bf16". By default it is the `accelerator`'s, if given.
+    """
 
     seed: int = 0
     accelerator: Accelerator | None = None
@@ -58,14 +62,18 @@ class Run:
     resume: bool = False
     progress: bool = False
     device: str | None = None
+    mixed_precision: str | None = None
 
 
 @contextmanager
 def seeded(*keys: int | str) -> Iterator[None]:
-    """Make torch's random numbers depend on `keys` alone, and leave the caller's as they were."""
+    """Make torch's random numbers depend on `keys` alone, and leave the caller's as they were.
+
+    All threads share those numbers, so others wait here for their turn.
+    """
     kind = pick_device().type
     gpus = range(0 if kind == "cpu" else torch.accelerator.device_count())
-    with torch.random.fork_rng(gpus, device_type=kind):
+    with TORCH_STATE, torch.random.fork_rng(gpus, device_type=kind):
         torch.manual_seed(_seed(*keys))
         yield
 
@@ -89,13 +97,16 @@ def fit(
     device = _device(run.device, accelerator)
     weights = [weight for weight in objective.to(device).parameters() if weight.requires_grad]
     optimizer = torch.optim.AdamW(
-        weights, betas=schedule.betas, weight_decay=schedule.weight_decay, fused=True
+        weights, schedule.learning_rate, schedule.betas, weight_decay=schedule.weight_decay, fused=True
     )
+    rate_factor = schedule.rate_factor(optimizer)
+    half = _half_precision(run, device)
+    scaler = torch.amp.GradScaler(device.type, enabled=half == torch.float16)
     checkpoint, done = None, 0
     if run.checkpoints:
-        settings = repr((schedule, run.seed, ranks, accelerator.mixed_precision))
+        settings = repr((schedule, run.seed, ranks, half))
         path = run.checkpoints / f"{stage}.safetensors"
-        checkpoint = Checkpoint(path, objective, optimizer, data, settings)
+        checkpoint = Checkpoint(path, objective, optimizer, scaler, data, settings)
         done = checkpoint.restore() if run.resume else 0
 
     # Accelerate shares the gradients. Its own optimiser and precision would follow its device and
@@ -103,9 +114,7 @@ def fit(
     model = objective.train()
     if ranks > 1:
         model = accelerator.prepare_model(model, device_placement=False)
-    half = _half_precision(accelerator.mixed_precision, device)
     precision = torch.autocast(device.type, half) if half else nullcontext()
-    scaler = torch.amp.GradScaler(device.type, enabled=half == torch.float16)
 
     data, steps = [tensor.to(device) for tensor in data], range(done, schedule.steps)
     numbers = range(done * ranks + rank, schedule.steps * ranks, ranks)
@@ -115,12 +124,13 @@ def fit(
     losses: list[Tensor] = []
     with (
         seeded(),
+        running_on(device),
         torch.accelerator.device_index(gpu),  # the one that `_reseed` reaches
         tqdm(desc=stage, initial=done, total=schedule.steps, disable=quiet) as bar,
     ):
         for step, rows in zip(steps, batches, strict=True):
             _reseed(device, _seed(run.seed, stage, step, rank))
-            optimizer.param_groups[0]["lr"] = schedule.rate(step)
+            optimizer.param_groups[0]["lr"] = schedule.learning_rate * rate_factor(step)
             with precision:
                 loss = model(*(tensor.index_select(0, rows) for tensor in data)).float()
             scaler.scale(loss).backward()
@@ -161,9 +171,13 @@ def _device(name: str | None, accelerator: Accelerator) -> torch.device:
     return device
 
 
-def _half_precision(name: str, device: torch.device) -> torch.dtype | None:
+def _half_precision(run: Run, device: torch.device) -> torch.dtype | None:
     """As in Accelerate, fp16 is for GPUs: most processors only emulate it."""
-    return {"bf16": torch.bfloat16, "fp16": None if device.type == "cpu" else torch.half}.get(name)
+    name = run.mixed_precision or (run.accelerator.mixed_precision if run.accelerator else "no")
+    types = {"no": None, "bf16": torch.bfloat16, "fp16": None if device.type == "cpu" else torch.half}
+    if name not in types:
+        raise DiffRamanError(f"mixed_precision must be one of {', '.join(types)}, not {name!r}.")
+    return types[name]
 
 
 def _seed(*keys: int | str) -> int:

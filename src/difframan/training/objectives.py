@@ -8,7 +8,7 @@ from torch.nn.functional import mse_loss
 from ..models import RamanUNet2DModel, RamanVQModel
 
 
-class QuantisationLoss(nn.Module):
+class ReconstructionLoss(nn.Module):
     """Eq. 3, with each squared norm averaged over its elements."""
 
     def __init__(self, vqvae: RamanVQModel) -> None:
@@ -21,23 +21,23 @@ class QuantisationLoss(nn.Module):
 
 
 class DenoisingLoss(nn.Module):
-    """Eq. 8, on latents blurred by `bandwidths` (see `smoothing`), which are 0 in the paper."""
+    """Eq. 8. `weights`, which broadcast over the latents, make some count for more than others."""
 
-    bandwidths: Tensor
+    weights: Tensor
 
     def __init__(
-        self, unet: RamanUNet2DModel, scheduler: DDPMScheduler, bandwidths: Tensor
+        self, unet: RamanUNet2DModel, scheduler: DDPMScheduler, weights: Tensor | None = None
     ) -> None:
         super().__init__()
         self.unet, self.scheduler = unet, scheduler
-        self.register_buffer("bandwidths", bandwidths)
+        self.register_buffer("weights", torch.ones(()) if weights is None else weights)
 
     def forward(self, latents: Tensor, labels: Tensor) -> Tensor:
-        blur, noise = torch.randn(2, *latents.shape, device=latents.device)
-        clean = (1 - self.bandwidths**2).sqrt() * latents + self.bandwidths * blur
+        noise = torch.randn_like(latents)
         times = torch.randint_like(labels, self.scheduler.config.num_train_timesteps)
-        noisy = self.scheduler.add_noise(clean, noise, times)  # Eq. 5
+        noisy = self.scheduler.add_noise(latents, noise, times)  # Eq. 5
         target = noise
         if self.scheduler.config.prediction_type == "v_prediction":
-            target = self.scheduler.get_velocity(clean, noise, times)
-        return mse_loss(self.unet(noisy, times, labels, False)[0], target)
+            target = self.scheduler.get_velocity(latents, noise, times)
+        errors = self.unet(noisy, times, labels, False)[0] - target
+        return (self.weights * errors.square()).mean()

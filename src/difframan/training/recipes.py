@@ -6,7 +6,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..errors import DiffRamanError
+from .fast import FastParts
 from .loop import Schedule
+from .paper import PaperParts
+from .parts import Parts
 
 
 @dataclass(frozen=True)
@@ -15,16 +18,15 @@ class Recipe:
 
     Attributes:
         name: What the model card calls it.
-        factored: Use lossless figures of despiked spectra, a `FactorCoder`, smoothed latents and a
-            dense UNet. Otherwise Eq. 1 and convolutions, as in the paper.
-        vqvae, unet: Arguments of `RamanVQModel` and `RamanUNet2DModel`.
-        noise_schedule: Arguments of `DDPMScheduler`.
+        parts: Its codec, autoencoder and preparation of latents.
         stage_one, stage_two: The optimisation of each stage, given the number of spectra.
         inference_steps: The pipeline's default.
+        vqvae, unet: Arguments of `RamanVQModel` and `RamanUNet2DModel`.
+        noise_schedule: Arguments of `DDPMScheduler`.
     """
 
     name: str
-    factored: bool
+    parts: type[Parts]
     stage_one: Callable[[int], Schedule]
     stage_two: Callable[[int], Schedule]
     inference_steps: int
@@ -37,9 +39,39 @@ class Recipe:
         Schedule(**{"steps": 1, **changes})  # refuse bad values before any work
         return replace(
             self,
-            stage_one=lambda count: replace(self.stage_one(count), **changes),
-            stage_two=lambda count: replace(self.stage_two(count), **changes),
+            stage_one=Changed(self.stage_one, changes),
+            stage_two=Changed(self.stage_two, changes),
         )
+
+
+# Schedules by the number of spectra. They are classes, as lambdas could not be pickled.
+@dataclass(frozen=True)
+class Epochs:
+    epochs: int
+
+    def __call__(self, count: int) -> Schedule:
+        return Schedule(self.epochs * math.ceil(count / 32), 32, 1e-3)
+
+
+@dataclass(frozen=True)
+class Growing:
+    """`schedule` up to `spectra` spectra. Beyond, its steps grow as the square root, to tenfold."""
+
+    schedule: Schedule
+    spectra: int = 300
+
+    def __call__(self, count: int) -> Schedule:
+        growth = min(max(count / self.spectra, 1), 100) ** 0.5
+        return replace(self.schedule, steps=round(self.schedule.steps * growth))
+
+
+@dataclass(frozen=True)
+class Changed:
+    original: Callable[[int], Schedule]
+    changes: dict[str, Any]
+
+    def __call__(self, count: int) -> Schedule:
+        return replace(self.original(count), **self.changes)
 
 
 _TABLE_1_NOISE = {
@@ -52,9 +84,9 @@ _TABLE_1_NOISE = {
 
 PAPER = Recipe(  # Table 1
     name="paper",
-    factored=False,
-    stage_one=lambda count: Schedule(600 * math.ceil(count / 32), 32, 1e-3),
-    stage_two=lambda count: Schedule(1000 * math.ceil(count / 32), 32, 1e-3),
+    parts=PaperParts,
+    stage_one=Epochs(600),
+    stage_two=Epochs(1000),
     inference_steps=500,
     vqvae={"latent_channels": 16, "num_vq_embeddings": 1024, "commitment": 0.25},
     unet={"block_out_channels": (64, 128)},
@@ -63,14 +95,12 @@ PAPER = Recipe(  # Table 1
 
 FAST = Recipe(
     name="fast",
-    factored=True,
-    stage_one=lambda count: Schedule(100, 32, 1e-2, anneal=True),
-    stage_two=lambda count: Schedule(
-        min(500 + round(40 * math.sqrt(count)), 6000), 192, 4e-3, anneal=True
-    ),
-    inference_steps=25,
-    vqvae={"latent_channels": 2, "num_vq_embeddings": 1024, "commitment": 0.25},
-    unet={"block_out_channels": (96, 64), "dense": True},
+    parts=FastParts,
+    stage_one=Growing(Schedule(60, 32, 5e-3, anneal=True)),
+    stage_two=Growing(Schedule(500, 128, 1e-2, betas=(0.9, 0.95), anneal=True)),
+    inference_steps=12,
+    vqvae={"latent_channels": 2, "num_vq_embeddings": 256, "commitment": 0.25, "channels": 32},
+    unet={"block_out_channels": (12, 128), "global_rows": 1},
     # The cosine schedule ends in pure noise, where only v-prediction is well defined.
     noise_schedule=_TABLE_1_NOISE
     | {"beta_schedule": "squaredcos_cap_v2", "prediction_type": "v_prediction"},

@@ -1,29 +1,25 @@
 """Algorithm 1: the VQ-VAE, and then the DDPM on its latents."""
 
+import copy
 from dataclasses import asdict
-from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from numpy.typing import ArrayLike
 
 from ..errors import DiffRamanError
-from ..labels import balanced_rows
+from ..io import SpectraSet
 from ..models import RamanUNet2DModel, RamanVQModel
-from ..models.figures import WHITE, LosslessCodec, PaperCodec, codec_from_config, codec_to_config
-from ..pipelines.generation import DiffRamanPipeline, preprocess_for
+from ..models.domain import Domain
+from ..models.figures import Codec, to_signed
+from ..pipelines.generation import DiffRamanPipeline
 from ..pipelines.scheduling import ddpm
 from ..preprocessing import Preprocessing
-from ..spectra import SpectraSet
-from .autoencoder import convolutional_vqvae, encode, factored_vqvae
-from .data import trainable, without_rays
+from .data import trainable
 from .finetuning import inherit
 from .loop import Run, fit, seeded
-from .objectives import DenoisingLoss, QuantisationLoss
+from .parts import Parts
 from .recipes import Recipe, recipe_for
-from .smoothing import bandwidths
-
-MOST_BALANCED = 500_000  # rows; one large class among many small ones could make millions
 
 
 def train_pipeline(
@@ -34,6 +30,7 @@ def train_pipeline(
     preprocessing: Preprocessing | None = None,
     vqvae: RamanVQModel | None = None,
     base: DiffRamanPipeline | None = None,
+    column_order: ArrayLike | None = None,
 ) -> DiffRamanPipeline:
     """Train both stages on the real rows of `data`, or only the second if given a `vqvae`.
 
@@ -44,15 +41,17 @@ def train_pipeline(
         preprocessing: Applied first, and stored with the model. A `vqvae` brings its own.
         vqvae: Stage one, from `train_vqvae` on the same classes with the same preset.
         base: A pipeline of the same preset to fine-tune. Its classes and axis may be others.
+        column_order: The points of the ascending axis, in the order that the pipeline gives them.
     """
     recipe, run = recipe_for(preset), run or Run()
     if vqvae is None:
-        vqvae, figures, labels = _stage_one(data, recipe, run, preprocessing, base)
+        vqvae, parts = _stage_one(data, recipe, run, preprocessing, base, column_order)
     elif base is not None:
         raise DiffRamanError("Give a VQ-VAE to keep or a pipeline to fine-tune, but not both.")
     else:
-        figures, labels = _figures_for(vqvae, data, recipe, preprocessing)
-    return _stage_two(vqvae, figures, labels, recipe, run, base)
+        parts = _parts_for(vqvae, data, recipe, preprocessing)
+        vqvae = copy.deepcopy(vqvae).to("cpu").float()  # the caller's stays where it is
+    return _stage_two(vqvae, parts, recipe, run, base)
 
 
 def train_vqvae(
@@ -63,7 +62,7 @@ def train_vqvae(
     preprocessing: Preprocessing | None = None,
 ) -> RamanVQModel:
     """Train stage one alone. The arguments are those of `train_pipeline`."""
-    return _stage_one(data, recipe_for(preset), run or Run(), preprocessing, None)[0]
+    return _stage_one(data, recipe_for(preset), run or Run(), preprocessing, None, None)[0]
 
 
 def _stage_one(
@@ -72,97 +71,81 @@ def _stage_one(
     run: Run,
     preprocessing: Preprocessing | None,
     base: DiffRamanPipeline | None,
-) -> tuple[RamanVQModel, Tensor, Tensor]:
-    if base is not None:
-        _check_preset(base.vqvae, recipe)
-    data = preprocessing(data) if preprocessing else data
-    spectra, classes, names = trainable(data)
-    codec = (LosslessCodec if recipe.factored else PaperCodec).fit(spectra, classes)
-    domain = {
-        "wavenumbers": data.wavenumbers.tolist(),
-        "labels": names,
-        "counts": np.bincount(classes).tolist(),
-        "codec": codec_to_config(codec),
-        "preprocessing": preprocessing.to_config() if preprocessing else {},
-    }
-    figures, labels = to_figures(spectra, classes, domain), torch.from_numpy(classes)
-    settings = {"sample_size": figures.shape[-1], "num_class_embeds": len(names), "domain": domain}
+    column_order: ArrayLike | None,
+) -> tuple[RamanVQModel, Parts]:
+    if base is not None and not isinstance(base.domain.codec, recipe.parts.codec):
+        raise _other_preset(recipe)
+    preprocessing = preprocessing or Preprocessing()
+    data, classes, names = trainable(data, preprocessing)
+    axis, counts = data.wavenumbers, np.bincount(classes).tolist()
+    codec = recipe.parts.codec.fit(data.spectra, classes)
+    order = np.arange(len(axis)) if column_order is None else np.asarray(column_order)
+    domain = Domain(axis, order, names, counts, codec, preprocessing)
+
+    parts = _parts(recipe, codec, data, classes)
+    settings = {"sample_size": parts.figures.shape[-1], "num_class_embeds": len(names)}
     with seeded(run.seed, "vqvae"), torch.no_grad():
-        build = factored_vqvae if recipe.factored else convolutional_vqvae
-        vqvae = build(figures, labels, settings | recipe.vqvae, base and base.vqvae)
-    fit(QuantisationLoss(vqvae), (figures, labels), recipe.stage_one(len(labels)), run, "vqvae")
-    return vqvae, figures, labels
+        vqvae = parts.new_vqvae(settings | {"domain": domain.to_config()} | recipe.vqvae)
+        if base is not None:
+            inherit(vqvae, base.vqvae)
+        objective, tensors = parts.stage_one(vqvae)
+    fit(objective, tensors, recipe.stage_one(len(parts.labels)), run, "vqvae")
+    return vqvae, parts
 
 
 def _stage_two(
-    vqvae: RamanVQModel,
-    figures: Tensor,
-    labels: Tensor,
-    recipe: Recipe,
-    run: Run,
-    base: DiffRamanPipeline | None,
+    vqvae: RamanVQModel, parts: Parts, recipe: Recipe, run: Run, base: DiffRamanPipeline | None
 ) -> DiffRamanPipeline:
-    latents, schedule = encode(vqvae, figures, labels, quantise=True), recipe.stage_two(len(labels))
-    blur = torch.zeros(vqvae.latent_shape)
-    if recipe.factored:
-        widths = bandwidths(latents.flatten(1).numpy(), labels.numpy())
-        blur = torch.from_numpy(widths).float().view_as(blur)
-        # New spectra lie further from a class's mean than those that it was taken from.
-        counts = labels.bincount()[labels].view(-1, 1, 1, 1)
-        latents = latents * ((counts + 1) / (counts - 1)).sqrt()
-        rows = torch.from_numpy(balanced_rows(labels.numpy(), schedule.batch_size, MOST_BALANCED))
-        latents, labels = latents[rows], labels[rows]
-    with seeded(run.seed, "unet"):
+    scheduler, schedule = ddpm(recipe.noise_schedule), recipe.stage_two(len(parts.labels))
+    with seeded(run.seed, "unet"), torch.no_grad():
         unet = RamanUNet2DModel(
             in_channels=vqvae.latent_shape[0],
             sample_size=vqvae.latent_shape[1:],
             num_class_embeds=vqvae.config.num_class_embeds,
             noise_schedule=recipe.noise_schedule,
+            num_inference_steps=min(recipe.inference_steps, scheduler.config.num_train_timesteps),
             **recipe.unet,
         )
-    if base is not None:
-        inherit(unet, base.unet)
-    scheduler = ddpm(recipe.noise_schedule)
-    objective = DenoisingLoss(unet, scheduler, blur)
-    fit(objective, (latents, labels), schedule, run, "unet")
+        if base is not None:
+            inherit(unet, base.unet)
+        objective, tensors = parts.stage_two(vqvae, unet, scheduler)
+    fit(objective, tensors, schedule, run, "unet")
+
     with seeded(run.seed, "check"), torch.no_grad():
-        rows = torch.randint(len(labels), (128,))
-        if not (loss := objective(latents[rows], labels[rows]).item()) < 3:  # predicting 0 scores 1
-            raise DiffRamanError(
-                f"Training diverged: the loss is {loss:.3g}. Lower the learning rate."
-            )
-    training = {"preset": recipe.name, "seed": run.seed, **asdict(schedule)}
+        rows = torch.randint(len(tensors[0]), (128,))
+        loss = objective(*(tensor[rows] for tensor in tensors)).item()
+    if not loss < 3:  # predicting 0 scores 1
+        raise DiffRamanError(f"Training diverged: the loss is {loss:.3g}. Lower the learning rate.")
+    training = {"preset": recipe.name, "seed": int(run.seed), **asdict(schedule)}
     training["fine_tuned"] = base is not None
-    steps = min(recipe.inference_steps, scheduler.config.num_train_timesteps)
-    return DiffRamanPipeline(vqvae, unet, scheduler, inference_steps=steps, training=training)
+    return DiffRamanPipeline(vqvae, unet, scheduler, training=training)
 
 
-def to_figures(spectra: np.ndarray, classes: np.ndarray, domain: dict[str, Any]) -> Tensor:
-    """The VQ-VAE's input. The paper does not despike."""
-    codec = codec_from_config(domain["codec"])
-    if isinstance(codec, LosslessCodec):
-        spectra = without_rays(spectra, classes, np.sort(domain["wavenumbers"]))
-    pixels = codec.encode(spectra)
-    return torch.from_numpy(pixels).div_(WHITE / 2).sub_(1).float()[:, None]
+def _parts(recipe: Recipe, codec: Codec, data: SpectraSet, classes: np.ndarray) -> Parts:
+    spectra, classes = recipe.parts.clean(data.spectra, classes, data.wavenumbers)
+    figures = to_signed(torch.from_numpy(codec.encode(spectra)))
+    return recipe.parts(figures, torch.from_numpy(classes), codec.points)
 
 
-def _figures_for(
+def _parts_for(
     vqvae: RamanVQModel, data: SpectraSet, recipe: Recipe, preprocessing: Preprocessing | None
-) -> tuple[Tensor, Tensor]:
-    domain = vqvae.config.domain
-    _check_preset(vqvae, recipe)
-    if preprocessing and preprocessing.to_config() != domain["preprocessing"]:
+) -> Parts:
+    domain = vqvae.domain
+    if not isinstance(domain.codec, recipe.parts.codec):
+        raise _other_preset(recipe)
+    if not isinstance(vqvae.decoder, recipe.parts.decoder):
+        raise DiffRamanError("This VQ-VAE is of format 1. Train both stages, which takes seconds.")
+    if preprocessing and preprocessing.to_config() != domain.preprocessing.to_config():
         raise DiffRamanError("The VQ-VAE brings its own preprocessing, which is not the one given.")
-    spectra, classes, names = trainable(preprocess_for(vqvae, data))
-    if strangers := set(names) ^ set(domain["labels"]):
+    data, classes, names = trainable(data, domain.preprocessing.onto(domain.wavenumbers))
+    if unshared := set(names) ^ set(domain.labels):
         raise DiffRamanError(
-            f"The VQ-VAE and the data need the same classes, but only one has {min(strangers)!r}."
+            f"The VQ-VAE and the data need the same classes, but only one has {min(unshared)!r}."
         )
-    return to_figures(spectra, classes, domain), torch.from_numpy(classes)
+    return _parts(recipe, domain.codec, data, classes)
 
 
-def _check_preset(vqvae: RamanVQModel, recipe: Recipe) -> None:
-    if recipe.factored != (vqvae.config.factors is not None):
-        raise DiffRamanError(
-            f"The given model was not trained with the preset {recipe.name!r}. Choose its own."
-        )
+def _other_preset(recipe: Recipe) -> DiffRamanError:
+    return DiffRamanError(
+        f"The given model was not trained with the preset {recipe.name!r}. Choose its own."
+    )

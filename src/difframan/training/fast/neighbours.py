@@ -1,0 +1,52 @@
+"""Moving the training latents, so that the UNet learns their distribution and not the spectra."""
+
+import numpy as np
+import torch
+from scipy.ndimage import gaussian_filter1d
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from ...labels import class_members
+from .detail import K
+
+NEIGHBOURS = 3
+STEP_SIZES = (0.0, 0.25, 0.5, 0.75, 1.0)
+CHUNK = 512
+
+
+def moved_scores(
+    shapes: Tensor, labels: Tensor, scores: Tensor, loadings: Tensor, detail: Tensor, rows: Tensor
+) -> Tensor:
+    """The scores of `rows`, each moved at random along the lines to its nearest neighbours.
+
+    Those lines follow the data where they curve. The steps are just long enough that synthetic
+    spectra lie as far from the training spectra as those do from each other.
+    """
+    bands, band_loadings, band_detail = map(_bands, (shapes, loadings, detail))
+    units = normalize(bands)
+    similarity = (units @ units.T).fill_diagonal_(-1)
+    neighbours = torch.empty(len(labels), NEIGHBOURS, dtype=torch.long)
+    for members in map(torch.from_numpy, class_members(labels.numpy())):
+        ranked = similarity[members][:, members].topk(min(NEIGHBOURS, len(members) - 1)).indices
+        neighbours[members] = members[ranked[:, torch.arange(NEIGHBOURS) % ranked.shape[1]]]
+    lines = scores[neighbours[rows]] - scores[rows, None]
+    steps = (torch.randn(len(rows), NEIGHBOURS, 1) * lines).sum(1) / NEIGHBOURS**0.5
+
+    nearest = 1 - K.get('nv',1)**2*(1 - similarity.amax(1))  # the likeness that a new spectrum should not pass
+    starts, fresh = bands - band_detail, band_detail.square().sum(1)
+    sizes = torch.full((len(rows),), STEP_SIZES[-1])
+    for part in torch.arange(len(rows)).split(CHUNK):
+        own = rows[part]
+        start, step = starts[own], steps[part] @ band_loadings
+        overlap, gained = start @ units.T, steps[part] @ (band_loadings @ units.T)
+        for size in STEP_SIZES[-2::-1]:
+            # Fresh detail adds to a spectrum's length, and nothing to its likeness with another.
+            lengths = ((start + size * step).square().sum(1) + fresh[own]).sqrt()
+            sizes[part[(overlap + size * gained).amax(1) <= nearest[own] * lengths]] = size
+    return scores[rows] + (sizes*K.get('m',1))[:, None] * steps
+
+
+def _bands(rows: Tensor) -> Tensor:
+    """Without the background and the finest noise, neither of which makes a spectrum new."""
+    sharp, blurred = (gaussian_filter1d(rows.numpy(), width, truncate=2.5) for width in (1, 25))
+    return torch.from_numpy(sharp - blurred)
