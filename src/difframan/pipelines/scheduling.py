@@ -10,6 +10,7 @@ import torch
 from diffusers import DDPMScheduler
 
 from ..errors import DiffRamanError
+from ..models.convolutional import ConvolutionalDecoder
 from ..models.unet import MAX_TIMESTEPS
 
 MEANS = torch.tensor([0.5, 0.0, -0.5]).view(3, 1, 1, 1)
@@ -48,7 +49,7 @@ def check_schedule(scheduler: Any, trained_with: Mapping[str, Any] | None) -> No
             )
 
 
-def check_steps(scheduler: Any, steps: int, spreads: tuple[float, ...]) -> None:
+def check_steps(scheduler: Any, steps: int, spreads: tuple[float, ...] = ConvolutionalDecoder.latent_spreads) -> None:
     """Refuse `steps` unless `scheduler` gives the right distribution with that many.
 
     Too few steps, or a count that the spacing rounds badly, distorts the result with no error.
