@@ -35,5 +35,4 @@ class DiffRaman(SpectrumGenerator):
         if faithful:
             generator = torch.Generator().manual_seed(sampler.seed_)
             return sampler.pipeline_(sampler.classes_, per_class, generator=generator).spectra
-        sampler.counts_ = np.full(len(sampler.classes_), per_class)
-        return sampler.sample()[0]
+        return sampler.sample(per_class)[0]

@@ -10,7 +10,7 @@ from scipy.ndimage import gaussian_filter1d
 from ..errors import DiffRamanError
 from ..io import SpectraSet
 from ..labels import label_members
-from ..pipelines.generation import FOR_TRAINING
+from ..pipelines.style import FOR_TRAINING
 from ..preprocessing.augmentation import EXTRA_DRAWS, jittered
 from ..preprocessing.spikes import noise_level
 from .base import SpectrumGenerator

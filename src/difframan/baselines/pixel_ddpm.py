@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import torch
 from diffusers import UNet2DModel
 from torch import Tensor, nn
-from torch.nn.functional import mse_loss
 
 from ..errors import DiffRamanError
 from ..models.figures import PAPER_SIDE
 from ..pipelines.scheduling import check_steps, ddpm
+from ..training.objectives import DenoisingLoss
 from ..training.recipes import PAPER
 from .neural import FigureGenerator
 
@@ -31,7 +31,7 @@ class PixelDDPM(FigureGenerator):
         levels = len(self.channels) if isinstance(self.channels, tuple | list) else 0
         if not 1 < 2**levels <= PAPER_SIDE or any(width % 8 for width in self.channels):
             raise DiffRamanError(f"channels must be 1 to 5 multiples of 8, not {self.channels}.")
-        check_steps(ddpm(PAPER.noise_schedule), self.inference_steps, whitened=False)
+        check_steps(ddpm(PAPER.noise_schedule), self.inference_steps)
 
     def _build_network(self, figures: Tensor, classes: int) -> nn.Module:
         unet = UNet2DModel(
@@ -47,18 +47,12 @@ class PixelDDPM(FigureGenerator):
         return _Diffusion(unet, figures.abs().max().item(), self.inference_steps)
 
 
-class _Diffusion(nn.Module):
+class _Diffusion(DenoisingLoss):
     def __init__(self, unet: UNet2DModel, limit: float, steps: int) -> None:
-        super().__init__()
-        self.unet, self.scheduler, self.steps = unet, ddpm(PAPER.noise_schedule), steps
+        super().__init__(unet=unet, scheduler=ddpm(PAPER.noise_schedule))
+        self.steps = steps
         # Unlike latents, pixels have a range, and each step's estimate is kept within it.
         self.scheduler.register_to_config(clip_sample=True, clip_sample_range=limit)
-
-    def forward(self, figures: Tensor, labels: Tensor) -> Tensor:
-        noise = torch.randn_like(figures)
-        times = torch.randint_like(labels, self.scheduler.config.num_train_timesteps)
-        noisy = self.scheduler.add_noise(figures, noise, times)
-        return mse_loss(self.unet(noisy, times, labels).sample, noise)
 
     def sample(self, labels: Tensor) -> Tensor:
         figures = torch.randn(len(labels), 1, PAPER_SIDE, PAPER_SIDE, device=labels.device)

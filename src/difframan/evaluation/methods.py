@@ -54,7 +54,7 @@ class Method:
         return self.model == "network" or self.generator is not None
 
 
-_PRESET_SECONDS = {"fast": (4, 0.003), "paper": (0, 8)}
+_PRESET_SECONDS = {"fast": (3, 0.003), "paper": (0, 8)}
 
 
 def difframan(preset: "str | Recipe") -> GeneratorConfig:

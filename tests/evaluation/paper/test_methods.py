@@ -17,4 +17,4 @@ def test_variants_change_only_what_they_name():
         scheduler = ddpm(recipe(T=steps).noise_schedule)
         assert len(scheduler.betas) == recipe(T=steps).inference_steps == steps
         assert scheduler.alphas_cumprod[-1] < 0.01
-        check_steps(scheduler, steps, whitened=False)
+        check_steps(scheduler, steps)
