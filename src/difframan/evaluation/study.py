@@ -9,8 +9,9 @@ import pandas as pd
 
 from ..errors import DiffRamanError
 from ..io import SpectraSet
-from ..labels import class_ids, class_names
+from ..labels import class_ids
 from ..preprocessing import Preprocessing
+from ..spectra import class_names
 from .cleaning import clean, count_spectra
 
 MIN_PER_CLASS = 2  # to train on

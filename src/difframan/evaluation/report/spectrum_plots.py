@@ -8,7 +8,6 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from sklearn.decomposition import PCA
 
-from ...labels import class_names
 from ...plots import SHIFT, spaced
 from ...preprocessing.duplicates import unit_shapes
 from ..drawing import GREY, REAL, SYNTHETIC, WIDTH, short
@@ -141,7 +140,7 @@ def _legend(figure: Figure, colours: dict[str, str]) -> None:
 
 def _figure_for_classes(realism: Realism, limit: int) -> tuple[Figure, list[str]]:
     """An empty figure, and the classes that it has room for. Its title says if some are missing."""
-    names = class_names(np.asarray(realism.synthetic.labels))
+    names = realism.synthetic.classes
     figure = Figure()
     if len(names) > limit:
         figure.suptitle(f"{limit} of {len(names)} classes", x=0.01, ha="left", fontsize=10)
