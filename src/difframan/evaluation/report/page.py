@@ -76,6 +76,6 @@ def _save(figure: Figure, folder: Path, name: str) -> str:
     """Write both files, and return the SVG as an image's address. An image can run no script."""
     svg, no_metadata = folder / f"{name}.svg", dict.fromkeys(("Creator", "Date", "Format", "Type"))
     figure.savefig(svg, dpi=150, metadata=no_metadata)
-    figure.set_layout_engine(None)  # working the layout out again would take as long as drawing
+    figure.set_layout_engine("none")  # working the layout out again would double the time
     figure.savefig(folder / f"{name}.png", dpi=PNG_DPI, pil_kwargs={"compress_level": 3})
     return f"data:image/svg+xml;base64,{b64encode(svg.read_bytes()).decode()}"

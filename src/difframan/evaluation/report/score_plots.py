@@ -105,6 +105,7 @@ def roc_curves(key: str, method: Json, spectra: Predictions, samples: Prediction
             point = 100 - own["specificity"]["mean"], own["sensitivity"]["mean"]
             axes.plot(*point, "o", color=colour, markeredgecolor="white", clip_on=False)
         axes.set(title=short(name), xlim=(0, 100), ylim=(0, 100), box_aspect=1)
+        axes.set(xticks=(0, 50, 100), yticks=(0, 50, 100))
         axes.legend(loc="lower right", fontsize=8, handlelength=1)
     part = f" ({len(shown)} of {len(tested)} classes)" if len(shown) < len(tested) else ""
     figure.suptitle(method["title"] + part, fontsize=10)

@@ -14,14 +14,15 @@ from ..drawing import GREY, REAL, SYNTHETIC, WIDTH, short
 from ..realism import COPY_DISTANCE
 from .synthetic import Realism
 
+_MAX_VECTOR_POINTS = 2000  # longer outlines would make the page very large
 _MAX_DOTS = 30  # per class and kind
 _MAX_FITTED = 2000  # plenty for two components
 
 
 def ranges(realism: Realism) -> Figure:
     """Each class's mean, and the band that holds eight spectra in ten."""
-    figure, classes = _figure_for_classes(realism, 24)
-    columns = 2 if len(classes) <= 12 else 3
+    figure, classes = _figure_for_classes(realism, 12)
+    columns = 2
     rows = math.ceil(len(classes) / columns)
     figure.set_size_inches(WIDTH, 0.8 + rows * 3.8 / columns)
     for place, name in enumerate(classes):
@@ -32,7 +33,8 @@ def ranges(realism: Realism) -> Figure:
         ):
             own, axis = data.spectra[data.labels == name], data.wavenumbers
             low, high = np.quantile(own, [0.1, 0.9], axis=0)
-            axes.fill_between(axis, low, high, color=colour, alpha=0.22, lw=0, rasterized=True)
+            style = {"alpha": 0.22, "lw": 0, "rasterized": len(axis) > _MAX_VECTOR_POINTS}
+            axes.fill_between(axis, low, high, color=colour, **style)
             axes.plot(axis, own.mean(axis=0), color=colour, linewidth=width)
         axes.set_title(short(name, 40))
         axes.margins(x=0)
