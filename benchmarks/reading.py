@@ -1,10 +1,13 @@
-"""Time `read_spectra` beside pandas, on simulated files: python benchmarks/reading.py
+"""Time reading, `inspect` and `convert` beside pandas: python benchmarks/reading.py
 
-The two readers take turns, and each round gives one ratio, so a busy machine slows both alike.
+The files are simulated. The two sides take turns, and each round gives one ratio, so a busy machine
+slows both alike.
 """
 
 import argparse
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -34,6 +37,31 @@ def compare(title: str, ours: Callable, theirs: Callable, target: float, rounds:
     return statistics.median(ratios) <= target
 
 
+def compare_commands(title: str, path: Path, rounds: int) -> list[bool]:
+    """Whole processes, start-up included, beside scripts that do the same with pandas."""
+
+    def python(*arguments: object) -> Callable:
+        command = [sys.executable, *map(str, arguments)]
+        return partial(subprocess.run, command, check=True, capture_output=True)
+
+    output = path.with_suffix(".parquet")
+    table = f"import pandas; table = pandas.read_csv({str(path)!r}); "
+    jobs = {
+        "inspect": ([], "print(table.label.value_counts(), table.duplicated().sum())"),
+        "convert": (["-o", output], f"table.to_parquet({str(output)!r})"),
+    }
+    return [
+        compare(
+            f"difframan {name}, {title}",
+            python("-m", "difframan", name, path, *flags),
+            python("-c", table + script),
+            1.5,
+            rounds,
+        )
+        for name, (flags, script) in jobs.items()
+    ]
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--spectra", type=int, default=10_000)
@@ -51,10 +79,13 @@ def main() -> int:
         folder = Path(scratch, "lab")
         for row, label in enumerate(labels):
             (folder / label).mkdir(parents=True, exist_ok=True)
-            (folder / label / f"{row}.csv").write_text(lines % tuple(spectra[row].tolist()))
+            (folder / label / f"{row}.csv").write_text(
+                f"#Acquired=spectrum {row}\n" + lines % tuple(spectra[row].tolist())
+            )
 
         def pandas_loop() -> np.ndarray:
-            return np.stack([pd.read_csv(path, header=None)[1] for path in folder.glob("*/*.csv")])
+            paths = folder.glob("*/*.csv")
+            return np.stack([pd.read_csv(path, header=None, skiprows=1)[1] for path in paths])
 
         if not np.array_equal(read_spectra(table).spectra, spectra):
             raise SystemExit("the table was not read back unchanged")
@@ -68,6 +99,9 @@ def main() -> int:
             compare(title, partial(read_spectra, path), theirs, target, options.rounds)
             for title, path, theirs, target in cases
         ]
+        small = SpectraSet(spectra[:60], axis, np.array(labels[:60])).save(Path(scratch, "few.csv"))
+        for size, path in ((60, small), (count, table)):
+            met += compare_commands(f"{size:,} spectra", path, options.rounds)
     return int(not all(met))
 
 

@@ -250,6 +250,15 @@ def test_the_shortcut_for_a_series_changes_nothing(lab, monkeypatch, text):
     assert quick == outcome()
 
 
+def test_headers_may_differ_in_remarks_but_each_laser_counts(tmp_path):
+    lasers = [532, 532, 532, 785]
+    for index, (laser, spectrum) in enumerate(zip(lasers, SPECTRA, strict=True)):
+        header = f"#Date=\t{index} May\n#Laser=\t{laser}\n#AxisUnit[1]=nm\n"
+        wavelengths = 1e7 / (1e7 / laser - AXIS)
+        write(tmp_path / f"{index}.txt", header + lines(pairs(wavelengths, spectrum), "\t"))
+    assert_spectra(read(tmp_path))
+
+
 def test_limits_are_checked_before_reading(lab, monkeypatch):
     root = lab()
     monkeypatch.setitem(formats._LIMITS, formats.read_table, 100)
@@ -305,13 +314,13 @@ AXIS_FILES = {
         "a/shift.csv": column(AXIS), "a/cells.csv": SPECTRA[:2],
         "b/shift.csv": [AXIS[::-1]], "b/cells.csv": SPECTRA[2:, ::-1].T,
     },
-    "at the top": {"z.txt": column(["cm-1", *AXIS]), "a/1.csv": SPECTRA[:2], "b/1.csv": SPECTRA[2:]},
+    "on top": {"z.txt": column(["cm-1", *AXIS]), "a/1.csv": SPECTRA[:2], "b/1.csv": SPECTRA[2:]},
     "WITec's pairs": {
         "a/m1-x.dat": column(AXIS), "a/m1-y.dat": column(SPECTRA[0]),
         "a/m2-x.dat": column(AXIS[::-1]), "a/m2-y.dat": column(SPECTRA[1, ::-1]),
         "b/m (X-Axis).txt": column(1e7 / (1e7 / 532 - AXIS)),
         "b/m (Y-Axis).txt": column(SPECTRA[2:].ravel()),
-        "b/m (Header).txt": "[Header]\nXAxisUnit = nm\nExcitationWavelength = 532\nSizeX = 2\n",
+        "b/m (Header).txt": "[Header]\nXAxisUnit = nm\nExcitationWavelength = 532\n",
     },
     "beside pixels": {
         "axis.csv": [["pixel", "shift"], *enumerate(AXIS)],

@@ -150,6 +150,8 @@ def test_wdf_with_and_without_flags(tmp_path):
     assert read(path).columns["saturated"].tolist() == [False, True, False, True]
     assert read(path).columns["cosmic_ray"].tolist() == [False, False, True, True]
     assert_spectra(read(path, drop="saturated"), SPECTRA[[0, 2]])
+    path.write_bytes(path.read_bytes()[:600].ljust(9000, b"\0"))
+    assert "damaged" in refusal(path)
 
 
 def cell_array(*rows):
@@ -176,14 +178,16 @@ def test_witec_matlab_export(tmp_path):
     assert_spectra(read(tmp_path / "singles.mat"))
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")  # within the library
 def test_spe(tmp_path):
-    from spexread.structdef import SPEInfoHeader
+    from spexread.structdef import ROIInfo, SPEInfoHeader
 
     header = SPEInfoHeader()
     header.xdim, header.ydim, header.NumFrames, header.file_header_ver = 200, 1, 4, 2.5
     header.xDimDet, header.yDimDet, header.date = 200, 1, b"04Jan2021"
     header.ExperimentTimeLocal = header.ExperimentTimeUTC = b"120000"
-    header.xcalibration.polynom_order = 1
+    header.NumROI, header.ROIinfblk[0] = 1, ROIInfo(1, 200, 1, 1, 1, 1)
+    header.xcalibration.calib_valid = header.xcalibration.polynom_order = 1
     header.xcalibration.polynom_coeff[:2] = 550, 0.2
     (tmp_path / "a.spe").write_bytes(bytes(header) + SPECTRA.astype("<f4").tobytes())
     assert "--laser" in refusal(tmp_path / "a.spe")

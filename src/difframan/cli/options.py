@@ -90,9 +90,10 @@ def _read_options(options: argparse.Namespace, overrides: dict[str, Any]) -> "Re
     from ..preprocessing import Preprocessing
 
     # Saturation does no harm in a part that is cropped off.
-    recipe = Preprocessing.named(options.recipe) if getattr(options, "recipe", None) else None
-    crop = getattr(options, "crop", None) or (recipe and recipe.crop)
-    return ReadOptions(**{"saturation_range": crop} | given(options, ReadOptions) | overrides)
+    crop = getattr(options, "crop", None)
+    if not crop and getattr(options, "recipe", None):
+        crop = Preprocessing.named(options.recipe).crop
+    return replace(ReadOptions(saturation_range=crop), **given(options, ReadOptions) | overrides)
 
 
 def print_notices(data: "SpectraSet") -> None:

@@ -59,15 +59,14 @@ def is_calibration(values: np.ndarray) -> bool:
 def stray_shifts(shifts: np.ndarray) -> np.ndarray:
     """Mark the numbers that stand far off the spacing of the axis, such as a column named 0."""
     strays = np.zeros(len(shifts), bool)
-    if len(shifts) <= FEWEST_POINTS or not in_runs(shifts):
+    sizes = np.abs(steps := shifts[1:] - shifts[:-1])
+    if len(shifts) <= FEWEST_POINTS or sizes.max() <= 3 * sizes.min() or not in_runs(shifts):
         return strays
-    steps = np.diff(shifts)
     jumps = steps / np.median(steps)
-    if not (breaks := np.flatnonzero(np.abs(jumps) > 3)).size:
-        return strays
-    runs = np.split(np.arange(len(shifts)), breaks + 1)
+    breaks = np.flatnonzero(np.abs(jumps) > 3)
+    runs = np.split(np.arange(len(shifts)), breaks[:_MOST_STRAYS] + 1)
     longest = max(runs, key=len)
-    if len(longest) < FEWEST_POINTS or len(runs) > _MOST_STRAYS:
+    if len(longest) < FEWEST_POINTS or len(breaks) >= _MOST_STRAYS:
         return strays  # chosen bands, or many spectra one after another
     for run in (run for run in runs if run is not longest):
         values = shifts[run]

@@ -3,7 +3,7 @@
 import io
 import logging
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -30,6 +30,8 @@ def _unit(name: str, units: dict[str, str | None]) -> str | None:
 def read_wdf(path: Path, options: ReadOptions) -> list[Block]:
     wdf = require("wdf", "reading .wdf")
     with path.open("rb") as stream:
+        if not {b"DATA", b"XLST"} <= (sections := _wdf_sections(stream)):
+            raise DiffRamanError("it lacks its intensities or its axis: it is truncated or damaged")
         file = wdf.Wdf()
         file.open_fd(stream)
         header, axis = file.hdr, file.xlist()
@@ -43,20 +45,27 @@ def read_wdf(path: Path, options: ReadOptions) -> list[Block]:
         unit = _unit(axis.units.name, {**units, "Pixels": "pixel", "Arbitrary": None})
         block = Block(np.array(axis), spectra.copy(), unit)
         block.laser = 1e7 / header.laser_wavenumber if header.laser_wavenumber else None
-        block.columns = _wdf_columns(wdf, file, count)
+        if b"ORGN" in sections:
+            block.columns = _wdf_columns(wdf, file, count)
     if count < header.nspectra:
         block.notices.append(f"the measurement stopped after {count} of {header.nspectra} spectra")
     return [block]
 
 
+def _wdf_sections(stream: BinaryIO) -> set[bytes]:
+    """The names of the sections. In a damaged file, the library would look for one for ever."""
+    names = set()
+    while len(head := stream.read(16)) == 16 and (size := int.from_bytes(head[8:], "little")) >= 16:
+        names.add(head[:4])
+        stream.seek(size - 16, io.SEEK_CUR)
+    stream.seek(0)
+    return names
+
+
 def _wdf_columns(wdf: Any, file: Any, count: int) -> Columns:
     """The stage positions of a map, and the flags that WiRE set during the measurement."""
-    try:
-        origins = wdf.origin.WdfOriginSet(file)
-    except EOFError:  # the block is optional
-        return {}
     columns = {}
-    for kind, origin in origins.items():
+    for kind, origin in wdf.origin.WdfOriginSet(file).items():
         if kind.name in ("Spatial_X", "Spatial_Y", "Spatial_Z") and count > 1:
             columns[kind.name[-1].lower()] = np.array(origin[0:count])
         elif kind.name == "Flags":
@@ -188,6 +197,8 @@ def read_spe(path: Path, options: ReadOptions) -> list[Block]:
         wavelengths = region.coords.get("wavelength")
         frames = region.transpose(..., "x" if wavelengths is None else wavelengths.dims[0]).values
         blocks.append(_from_frames(frames, None if wavelengths is None else wavelengths.values))
+    if not blocks:
+        raise DiffRamanError("its header lists no region of the detector: export it as text")
     return blocks
 
 

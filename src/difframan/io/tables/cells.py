@@ -13,7 +13,7 @@ _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _SPACES = " \t\r\u00a0\u202f\u2009"
 _NO_VALUE = "|-|--|?|na|n/a|n.a.|nd|n.d.|nan|-nan|null|none|<na>|inf|-inf|infinity|-infinity"
 _SPREADSHEET_ERRORS = "#n/a|#nv|#num!|#div/0!|#value!"
-_MISSING = pa.array(f"{_NO_VALUE}|{_SPREADSHEET_ERRORS}".split("|"), pa.large_string())
+_MISSING = f"{_NO_VALUE}|{_SPREADSHEET_ERRORS}".split("|")
 _BATCH = 2**17
 
 # 1,234 and 1.234 are ambiguous. These patterns match numbers whose decimal mark is certain.
@@ -52,7 +52,7 @@ def parse(cells: Cells | pa.Array, decimal: str | None = None) -> tuple[np.ndarr
     for start in range(0, len(others), _BATCH):
         unread = others[start : start + _BATCH]
         rest = texts(unread)
-        present = ~_mask(pc.is_in(pc.ascii_lower(rest), _MISSING))
+        present = ~_mask(pc.is_in(pc.ascii_lower(rest), pa.array(_MISSING, rest.type)))
         if pc.any(pc.match_substring_regex(rest, r"^[−+-]?[.,]?\d")).as_py():
             if thousands is None and (thousands := _thousands_mark(cells)) == ".":
                 return parse(cells, ",")

@@ -17,7 +17,7 @@ _SETTING = re.compile(r"[^\W\d][^:=]*[:=]|\[.*\]$")
 
 def check_content(sheet: Sheet) -> None:
     """Refuse results, settings, an axis without spectra, and numbers split at their commas."""
-    names = set(sheet.row(0)) if sheet.words[0].any() else set()
+    names = set(sheet.row(0)) if sheet.words[0].sum() > 1 else set()
     has_shifts = np.count_nonzero(~np.isnan(sheet.numbers[0])) >= FEWEST_POINTS
     if not has_shifts and any(columns <= names for columns in vocabulary.RESULTS):
         raise OtherContentError("this is a table of difframan's results, not of spectra")

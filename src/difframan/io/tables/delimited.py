@@ -42,7 +42,7 @@ def read_utf8(path: Path) -> bytes:
     text = from_bytes(content, steps=1, chunk_size=1, threshold=99, cp_isolation=_ENCODINGS).best()
     if text is None:
         raise DiffRamanError("this is not text in UTF-8, UTF-16 or Latin-1, nor a known format")
-    return str(text).encode()
+    return content if text.encoding == "utf_8" and not text.bom else str(text).encode()
 
 
 @dataclass

@@ -110,7 +110,7 @@ def _intensity_cells(
     if len(rows) > 1 and len(first) < FEWEST_POINTS and first == list(range(len(first))):
         # Perhaps the names that pandas gives to columns, if there is one row too many.
         rows = rows[1:] if len(rows) % len(options.wavenumbers) == 1 else rows
-    worded = sheet.words[rows].any(axis=0)
+    worded = np.asarray(sheet.words[rows].any(axis=0))
     wanted = [*vocabulary.LABELS, *vocabulary.REPLICATES, *vocabulary.SUBJECTS]
     wanted += filter(None, (options.label_column, options.group_column))
     wanted_names = {vocabulary.plain(name) for name in wanted}

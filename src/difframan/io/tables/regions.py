@@ -10,7 +10,7 @@ from .. import vocabulary
 from ..block import NoAxisError, NoSpectraError
 from .sheet import Sheet, truncated
 
-_HEADER_ROWS = 4
+HEADER_ROWS = 4
 _FEWEST_ROWS = 8  # of a block beside a longer one; fewer are settings that happen to be numbers
 
 
@@ -125,7 +125,7 @@ def _region(sheet: Sheet, above: np.ndarray, rows: np.ndarray, width: int) -> Re
     if width > sheet.widths[rows].min():
         _check_cell_counts(sheet, rows)
     header: list[list[str]] = []
-    for row in above[::-1][:_HEADER_ROWS]:
+    for row in above[::-1][:HEADER_ROWS]:
         cells = _header_cells(sheet, row, width)
         if cells is None or (header and row + len(header) != above[-1]):
             break
