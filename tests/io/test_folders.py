@@ -322,6 +322,15 @@ AXIS_FILES = {
         "b/m (Y-Axis).txt": column(SPECTRA[2:].ravel()),
         "b/m (Header).txt": "[Header]\nXAxisUnit = nm\nExcitationWavelength = 532\n",
     },
+    "saved by pandas": {
+        "shifts.csv": pd.Series(AXIS).to_csv(),
+        "a/1.csv": pd.DataFrame(SPECTRA[:2]).to_csv(),
+        "b/1.csv": pd.DataFrame(SPECTRA[2:].T).to_csv(index=False),
+    },
+    "repeated, and with wavelengths": {
+        "a/x.csv": [AXIS, AXIS], "a/y.csv": SPECTRA[:2],
+        "b/x.csv": pairs(1e7 / (1e7 / 532 - AXIS), AXIS), "b/y.csv": SPECTRA[2:],
+    },
     "beside pixels": {
         "axis.csv": [["pixel", "shift"], *enumerate(AXIS)],
         **{f"{'aabb'[i]}/{i}.csv": list(enumerate(row)) for i, row in enumerate(SPECTRA)},
@@ -337,6 +346,12 @@ def test_an_axis_file_is_the_axis_and_no_spectrum(tmp_path, files):
         data = read(tmp_path, **options)
         assert_spectra(data)
         assert data.labels.tolist() == list("aabb")
+
+
+def test_an_uneven_axis_file_is_no_spectrum_once_it_is_given(tmp_path):
+    axis = np.sort(np.random.default_rng(0).uniform(400, 1800, 200))
+    write(tmp_path / "a/cells.csv", SPECTRA)
+    assert_spectra(read(tmp_path, wavenumbers=write(tmp_path / "a/x.csv", [axis])), SPECTRA, axis)
 
 
 def test_a_file_that_is_named_alone_finds_its_axis_file(tmp_path):

@@ -2,7 +2,18 @@
 
 import pandas as pd
 import pytest
-from lab_files import AXIS, LABELS, SPECTRA, assert_spectra, notices, pairs, read, wide, write
+from lab_files import (
+    AXIS,
+    LABELS,
+    SPECTRA,
+    assert_spectra,
+    notices,
+    pairs,
+    read,
+    refusal,
+    wide,
+    write,
+)
 
 from difframan.io.vocabulary import SAMPLES, find_name
 
@@ -54,6 +65,12 @@ def test_a_person_or_animal_is_the_replicate(tmp_path, name, others):
         assert found.labels.tolist() == ["PD", "PD", "AD", "AD"]
 
 
+def test_technical_replicates_give_way_to_the_patient_in_any_order_of_columns():
+    data = read(table(label=LABELS, replicate=[1, 2, 1, 2], patient=list("aabb")))
+    assert data.groups.tolist() == list("aabb")
+    assert data.columns["original_replicate"].tolist() == [1, 2, 1, 2]
+
+
 def test_what_the_user_chose_outranks_the_patient(tmp_path):
     frame = table(patient=list("aabb"), day=list("xyxy"), label=LABELS)
     for data in (read(frame, group_column="day"), read(frame, groups=list("xyxy"))):
@@ -91,6 +108,14 @@ def test_a_table_of_other_samples_does_not_stop_the_folder(patients, name):
     data = read(patients)
     assert len(data) == 8
     assert name in notices(data)
+
+
+def test_a_list_of_cultures_is_no_sample_sheet_but_a_missing_label_is_an_error(patients):
+    cultures = [[f"c{index}", f"P{index % 4}", 0.1 * index] for index in range(12)]
+    write(patients / "metadata.csv", [["sample", "strain", "OD"], *cultures])
+    assert read(patients).labels[::2].tolist() == ["P0", "P1", "P2", "P3"]
+    write(patients / "metadata.csv", [["code", "label"], ["P0", "a"], ["P1", "a"], ["P2", "b"]])
+    assert "no row for P3" in refusal(patients)
 
 
 def test_tables_that_list_the_same_file_names_stay_apart(tmp_path):

@@ -426,7 +426,7 @@ def test_a_column_named_like_a_number_is_no_shift(file, before, after, axis):
 
 def test_class_ids_that_pandas_named_0_stay_out_of_the_spectra(file):
     frame = pd.concat([pd.DataFrame(SPECTRA, columns=AXIS), pd.Series([7, 7, 8, 8])], axis=1)
-    assert read(frame, label_column="0").labels.tolist() == ["7", "7", "8", "8"]
+    assert read(frame, label_column=np.int64(0)).labels.tolist() == ["7", "7", "8", "8"]
     assert_spectra(read(frame))
     assert_spectra(read(file(frame.T.to_csv(header=False))))
 

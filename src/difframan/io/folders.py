@@ -9,8 +9,6 @@ from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 
-import numpy as np
-
 from ..errors import DiffRamanError
 from .archives import MAX_FILES, unpack
 from .axis_files import AxisFiles, read_with_axis
@@ -165,9 +163,7 @@ def _read_files(
     files, errors, axes = {}, {}, AxisFiles()
     faulty = 0
     for name, outcome in _read_each(root, [n for n in names if n not in replaced], options):
-        if isinstance(outcome, list) and _repeats_given_axis(outcome, options):
-            reading.notices.append(f"took {name} as the axis, not as a spectrum")
-        elif sheet := _as_sample_sheet(root, name, outcome):
+        if sheet := _as_sample_sheet(root, name, outcome):
             reading.sample_sheets.append(sheet)
             reading.sources.append(root / name)
         elif isinstance(outcome, list):
@@ -218,12 +214,6 @@ def _read_each(
         if text and misses.bit_count() == 1:
             template = Template.of(root / name, blocks) or template
         yield name, blocks
-
-
-def _repeats_given_axis(blocks: list[Block], options: ReadOptions) -> bool:
-    """Whether this is the file of `--wavenumbers`, with shifts too uneven to be recognised."""
-    given = options.wavenumbers
-    return given is not None and np.array_equal(blocks[0].spectra, [given])
 
 
 def _as_sample_sheet(

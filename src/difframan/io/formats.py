@@ -8,9 +8,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
+
 from ..errors import DiffRamanError
 from . import arrays, arrow, matlab
-from .block import Block, NoSpectraError, OtherContentError, blaming
+from .block import Block, NoSpectraError, OtherContentError, axis_only, blaming
 from .instruments import jcamp, vendors
 from .options import ReadOptions
 from .tables.delimited import read_utf8
@@ -160,6 +162,9 @@ def read_file(path: Path, options: ReadOptions, origin: str) -> list[Block]:
             raise NoSpectraError("the file is empty")
         if not (blocks := reader(file, options)):
             raise NoSpectraError("it holds no spectra")
+        first = blocks[0]
+        if np.array_equal(first.spectra, [first.axis]):  # the file of --wavenumbers, read on itself
+            raise axis_only(first.axis, first.unit)
     for block in blocks:
         block.origin = origin
     return blocks

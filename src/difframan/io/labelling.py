@@ -16,12 +16,13 @@ from .formats import stem_of
 from .options import ReadOptions
 from .sample_sheets import NoMatchError, join_sample_sheet, read_sample_sheet
 from .vocabulary import MARKS, SAMPLES, SUBJECTS, find_name
+from .writing import VERSION_KEY
 
 ROLES = ("label", "replicate")
 # What programs call the spectra that they number.
 _COUNTED = re.compile(
     r"(\b(raman|spec|spectr\w+|scan|frame|acq\w*|meas\w*|map|series|data|block|col|column|unnamed|"
-    r"intensity|counts|point|spot|no|[xyv])\b ?)*"
+    r"intensity|counts|point|spot|single|line|image|time|large area|no|[xyv])\b ?)*"
 )
 
 
@@ -34,8 +35,8 @@ def describe(
     """
     notices: list[str] = []
     offered = [name for block in blocks for name in block.columns]
-    # A table that difframan wrote begins so, and has the replicates that were chosen then.
-    chosen = any(block.native or list(block.columns)[:2] == [*ROLES] for block in blocks)
+    versions = [block.columns.pop(VERSION_KEY, None) for block in blocks]
+    chosen = any(block.native for block in blocks) or any(v is not None for v in versions)
     for block in blocks:
         if block.columns:
             block.notices += _assign_roles(block.columns, options, block.native)
@@ -207,7 +208,7 @@ def _folder_levels(files: np.ndarray) -> Columns:
 
 
 def _replicates_from_subjects(columns: Columns, options: ReadOptions, chosen: bool) -> list[str]:
-    """Make the patient the replicate, as an accuracy on known patients would flatter."""
+    """Make the patient the replicate, unless difframan saved others that were `chosen` before."""
     name = find_name(columns, SUBJECTS)
     if name is None or name == _asked(columns, options.label_column):
         return []
@@ -271,5 +272,5 @@ def _is_running_number(names: np.ndarray, any_word: bool = False) -> bool:
     "Strain 1" and "Strain 2" do not, unless `any_word` is set.
     """
     words = {" ".join(re.sub(r"\d+", " ", vocabulary.plain(name)).split()) for name in names}
-    counted = all(map(_COUNTED.fullmatch, words))
-    return (len(words) == 1 and (any_word or counted)) or (any_word and counted)
+    numbered = all(re.search(r"\d", name) for name in names)
+    return (any_word and len(words) == 1) or (numbered and all(map(_COUNTED.fullmatch, words)))

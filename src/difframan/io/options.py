@@ -71,6 +71,9 @@ class ReadOptions:
         for name in ("exclude", "drop"):
             if isinstance(value := getattr(self, name), str):
                 object.__setattr__(self, name, (value,))
+        for name in ("label_column", "group_column", "sheet"):  # pandas names columns 0, 1, ...
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, str(value))
         for name, choices in CHOICES.items():
             for value in self.drop if name == "drop" else [getattr(self, name)]:
                 if value is not None and value not in choices:

@@ -13,7 +13,7 @@ from .columns import per_value
 from .formats import WORKBOOKS, reporting_damage, stem_of
 from .tables.delimited import read_utf8
 from .tables.sheet import Sheet, from_text, from_workbook
-from .vocabulary import REPLICATES, SAMPLES, find_name
+from .vocabulary import LABELS, REPLICATES, SAMPLES, SUBJECTS, find_name
 
 
 class NoMatchError(DiffRamanError):
@@ -55,21 +55,24 @@ def join_sample_sheet(table: Columns, columns: Columns) -> tuple[Columns, str, l
     Returns:
         The sheet's columns for each spectrum, the one of `columns` that matched, and notices.
     """
-    key, name = _best_match(table, columns)
+    key, name, convincing = _best_match(table, columns)
+    # A fault matters if the sheet was meant to name these spectra. Otherwise it is another table.
+    meant = convincing and find_name(table.keys() - {key}, LABELS + REPLICATES + SUBJECTS)
+    fault = DiffRamanError if meant else NoMatchError
     keep_key = bool(find_name([key], SAMPLES + REPLICATES))
     rows: dict[str, dict[str, str]] = {}
     for index, cell in enumerate(table[key]):
         row = {other: str(cells[index]) for other, cells in table.items() if other != key}
         if cell and rows.setdefault(_key(cell), row) != row:
-            raise DiffRamanError(f"{cell} has two rows in the sample sheet, and they differ")
+            raise fault(f"{cell} has two rows in the sample sheet, and they differ")
     owners: dict[str, str] = {}
 
     def describe(value: str) -> dict[str, str]:
         form = next((form for form in _spellings(value) if form in rows), None)
         if form is None:
-            raise DiffRamanError(f"the sample sheet has no row for {value} under {key!r}")
+            raise fault(f"the sample sheet has no row for {value} under {key!r}")
         if owners.setdefault(form, value) != value:
-            raise DiffRamanError(f"{form} may be {owners[form]} or {value}: give the whole path")
+            raise fault(f"{form} may be {owners[form]} or {value}: give the whole path")
         return rows[form] | ({key: cells[form]} if keep_key else {})
 
     cells = {_key(cell): str(cell) for cell in table[key]}
@@ -78,7 +81,8 @@ def join_sample_sheet(table: Columns, columns: Columns) -> tuple[Columns, str, l
     return found, name, [f"no spectra were found for {some(unused)}"] * bool(unused)
 
 
-def _best_match(table: Columns, columns: Columns) -> tuple[str, str]:
+def _best_match(table: Columns, columns: Columns) -> tuple[str, str, bool]:
+    """The sheet's key, the column that it matches, and whether it does so for most spectra."""
     listed = {key: {_key(cell) for cell in cells if cell} for key, cells in table.items()}
     spellings = {
         name: [_spellings(value) for value in np.unique(as_text(values))]
@@ -90,13 +94,13 @@ def _best_match(table: Columns, columns: Columns) -> tuple[str, str]:
         """A key that tells the sheet's rows apart and finds most names comes first."""
         key, name = pair
         hits = sum(not listed[key].isdisjoint(forms) for forms in spellings[name])
-        unique = len(listed[key]) == np.count_nonzero(table[key] != "")
+        unique = len(listed[key]) >= 0.8 * np.count_nonzero(table[key] != "")
         return unique and 2 * hits > len(spellings[name]), hits, not key.startswith("column ")
 
     best = max(((key, name) for key in table for name in spellings), key=score)
     if not score(best)[1]:
         raise NoMatchError("no column of the sample sheet names the files, folders or samples")
-    return best
+    return *best, score(best)[0]
 
 
 def _key(name: str) -> str:

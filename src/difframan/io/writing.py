@@ -174,9 +174,13 @@ def _write_text(first: SpectraSet, parts: Parts, count: int, path: Path) -> None
 
 
 def _sheet_columns(data: SpectraSet) -> dict[str, np.ndarray]:
-    """The descriptions, with an empty `label` or `replicate` where reading would guess one."""
+    """The descriptions, and columns that keep reading from choosing other labels or replicates."""
     roles = ["label"] + ["replicate"] * bool(find_name(data.columns, REPLICATES + SUBJECTS))
-    return dict.fromkeys(roles, np.full(len(data), "")) | descriptions(data)
+    columns = dict.fromkeys(roles, np.full(len(data), "")) | descriptions(data)
+    subject = find_name(data.columns, SUBJECTS)
+    if subject and not np.array_equal(as_text(data.columns[subject]), columns["replicate"]):
+        columns[VERSION_KEY] = np.full(len(data), FORMAT_VERSION)
+    return columns
 
 
 def _write_xlsx(first: SpectraSet, parts: Parts, count: int, path: Path) -> None:

@@ -6,7 +6,7 @@ differ in how much of each they hold and in the heights of single bands.
 
 import numpy as np
 
-from ...errors import DiffRamanError
+from ...errors import check_integer
 from ..spectra_set import SpectraSet
 
 # Band position in cm⁻¹ → relative height, from the usual assignments for bacteria.
@@ -35,8 +35,8 @@ def simulate(
     Spectra have their background removed and span 0..1, as Bacteria-ID's do. With `raw`, they are
     detector counts. `seed` draws other replicates and cells of the same isolates.
     """
-    if min(per_class, classes) < 1 or points < 16:
-        raise DiffRamanError("The simulator needs a class, a spectrum of it and 16 points or more.")
+    per_class, classes = check_integer(per_class, "per_class"), check_integer(classes, "classes")
+    points = check_integer(points, "points", minimum=16)
     rng = np.random.default_rng(seed)
     bands = [
         (molecule, position, height)

@@ -253,6 +253,6 @@ def _are_summaries(rows: np.ndarray, above: np.ndarray, axis: np.ndarray) -> np.
     def is_summary(row: np.ndarray) -> bool:
         rounding = 0.005 * np.nanmax(np.abs(row), initial=0)
         close = np.isclose(summaries, row, rtol=0.02, atol=rounding)
-        return bool((close.mean(axis=1) > 0.9).any()) and row.tobytes() not in spectra
+        return bool(rounding and (close.mean(axis=1) > 0.9).any()) and row.tobytes() not in spectra
 
     return np.array([is_summary(row) for row in rows])

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...errors import DiffRamanError
 from .. import vocabulary
-from ..axes import FEWEST_POINTS, in_runs, is_calibration, is_count
+from ..axes import FEWEST_POINTS, in_runs, is_calibration, is_count, same_axis_in_nm
 from ..block import OtherContentError, axis_only
 from .sheet import Sheet
 
@@ -46,14 +46,24 @@ def _is_settings(sheet: Sheet) -> bool:
 
 def _check_not_axis(sheet: Sheet) -> None:
     """One row or column of shifts, perhaps beside the numbers of the pixels, is an axis file."""
+    for numbers in (sheet.numbers, sheet.numbers.T):  # the axis may be there once per spectrum
+        first = numbers[0]
+        repeated = len(numbers) > 1 and first[0] == numbers[1, 0] and (numbers == first).all()
+        if repeated and is_calibration(first):
+            raise axis_only(first, None)
     if min(sheet.numbers.shape) > 4:
         return
     known = ~np.isnan(sheet.numbers)
     across = known.shape[1] > len(known)
     lines = [line[~np.isnan(line)] for line in (sheet.numbers if across else sheet.numbers.T)]
     lines = [line for line in lines if len(line) > 1]
-    if len(lines) == 2 and is_count(lines[0][len(lines[0]) - len(lines[1]) :]):
+    if len(lines) > 1 and is_count(lines[0]):
         lines = lines[1:]
+    if len(lines) == 2 and len(lines[0]) == len(lines[1]) >= FEWEST_POINTS:
+        # The same axis may be there as wavelengths too.
+        for wavelengths, shifts in (lines, lines[::-1]):
+            if same_axis_in_nm(wavelengths, shifts) and is_calibration(shifts):
+                raise axis_only(shifts, "shift")
     if len(lines) != 1:
         return
     axis = lines[0]

@@ -5,7 +5,7 @@ import numpy as np
 from ...errors import DiffRamanError
 from .. import vocabulary
 from ..axes import FEWEST_POINTS, in_runs, is_count, length_mismatch, looks_like_axis
-from ..block import Block, NoAxisError, NoSpectraError
+from ..block import Block, NoAxisError, NoSpectraError, counted
 from ..options import ReadOptions
 from .by_column import read_columns
 from .by_row import find_axis_row, read_rows
@@ -107,9 +107,9 @@ def _intensity_cells(
     rows = np.flatnonzero(known.any(axis=1))
     header = sheet.row(rows[0] - 1) if rows[0] else []
     first = sheet.numbers[rows[0]][known[rows[0]]].tolist()
-    if len(rows) > 1 and len(first) < FEWEST_POINTS and first == list(range(len(first))):
-        # Perhaps the names that pandas gives to columns, if there is one row too many.
-        rows = rows[1:] if len(rows) % len(options.wavenumbers) == 1 else rows
+    points = len(options.wavenumbers)
+    if len(rows) > points and len(rows) % points == 1 and first == list(range(len(first))):
+        rows = rows[1:]  # the names that pandas gives to columns
     worded = np.asarray(sheet.words[rows].any(axis=0))
     wanted = [*vocabulary.LABELS, *vocabulary.REPLICATES, *vocabulary.SUBJECTS]
     wanted += filter(None, (options.label_column, options.group_column))
@@ -136,7 +136,9 @@ def _as_spectra(matrix: np.ndarray, options: ReadOptions, by_row: bool) -> np.nd
 
 
 def _mismatch(rows: int, columns: np.ndarray, points: int) -> DiffRamanError:
-    error = length_mismatch(f"{rows} lines of {len(columns)} numbers", [len(columns)], points)
+    error = length_mismatch(
+        f"{len(columns)} numbers in each of {counted(rows, 'line')}", [len(columns)], points
+    )
     if len(columns) != points + 1:
         return error
     return DiffRamanError(f'{error}, which --label-column "column {columns[-1] + 1}" reads')
