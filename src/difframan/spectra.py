@@ -1,20 +1,15 @@
 """Spectra together with their axis, labels and replicates."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .errors import DiffRamanError
-
-if TYPE_CHECKING:
-    from datasets import Dataset
-    from pandas import DataFrame
 
 MAX_POINTS = 100_000
 MAX_VALUES = 2**31
@@ -159,24 +154,6 @@ class Spectra:
     def real(self) -> Self:
         """The rows that are not marked as synthetic."""
         return self if self.synthetic is None else self[~self.synthetic]
-
-    def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write a .csv, .tsv, .xlsx, .npz or .parquet file that `read_spectra` reads back."""
-        from .io.writing import write
-
-        return write(self, path)
-
-    def to_dataset(self) -> "Dataset":
-        """A `datasets.Dataset` with a `spectrum` and its `wavenumbers` in every row."""
-        from .io.writing import to_dataset
-
-        return to_dataset(self)
-
-    def to_pandas(self) -> "DataFrame":
-        """A table with a row per spectrum, whose last columns are headed by the shifts."""
-        from .io.writing import to_pandas
-
-        return to_pandas(self)
 
 
 SpectraSet = Spectra

@@ -170,6 +170,7 @@ def test_labels_that_differ_in_case_or_spaces(tmp_path):
 
 def test_train_and_test_folders_are_never_mixed(lab):
     root = lab(["train/a/1.txt", "train/b/1.txt", "test/a/1.txt", "test/b/1.txt"])
+    write(root / "results.csv", [["row", "probability", "unknown"], [1, 0.9, "False"]])
     assert_spectra(read(root), SPECTRA[:2])
     assert_spectra(read(root, split="test"), SPECTRA[2:])
     assert read(root).labels.tolist() == ["a", "b"]

@@ -65,6 +65,18 @@ def test_a_person_or_animal_is_the_replicate(tmp_path, name, others):
         assert found.labels.tolist() == ["PD", "PD", "AD", "AD"]
 
 
+def test_an_id_does_not_outrank_the_class():
+    data = read(table(isolate_id=[1, 2, 3, 4], species=LABELS, rates=[0.5] * 4))
+    assert (data.labels.tolist(), data.groups) == (LABELS, None)
+
+
+def test_numbered_strains_in_the_file_of_each_day_are_classes(tmp_path):
+    for day, spectra in (("mon", SPECTRA[:2]), ("tue", SPECTRA[2:])):
+        rows = zip(AXIS, *spectra, strict=True)
+        write(tmp_path / f"{day}.csv", [["shift", "Strain 1", "Strain 2"], *rows])
+    assert read(tmp_path).labels.tolist() == ["Strain 1", "Strain 2"] * 2
+
+
 def test_technical_replicates_give_way_to_the_patient_in_any_order_of_columns():
     data = read(table(label=LABELS, replicate=[1, 2, 1, 2], patient=list("aabb")))
     assert data.groups.tolist() == list("aabb")

@@ -141,9 +141,11 @@ def _walk(root: Path) -> list[str]:
 def _choose_split(names: list[str], options: ReadOptions, reading: Reading) -> list[str]:
     """Keep training and test spectra apart, in a folder that is laid out that way."""
     data = [name for name in names if not _PAPERWORK.search(plain(name))]
-    if not data or not all(map(_SPLIT.search, data)):
-        return names
     splits = {name: match[1] for name in names if (match := _SPLIT.search(name))}
+    if len(set(splits.values())) > 1:  # a file beside the splits may be results, or the axis
+        data = [name for name in data if "/" in name or name in splits]
+    if not data or not splits.keys() >= set(data):
+        return names
     present, reading.has_splits = sorted(set(splits.values())), True
     split = options.split or ("train" if "train" in present else present[0])
     if split not in present:

@@ -22,7 +22,7 @@ ROLES = ("label", "replicate")
 # What programs call the spectra that they number.
 _COUNTED = re.compile(
     r"(\b(raman|spec|spectr\w+|scan|frame|acq\w*|meas\w*|map|series|data|block|col|column|unnamed|"
-    r"intensity|counts|point|spot|single|line|image|time|large area|no|[xyv])\b ?)*"
+    r"intensity|counts|sheet|point|spot|single|line|image|time|large area|no|[xyv])\b ?)*"
 )
 
 
@@ -269,8 +269,9 @@ def _guess_label_column(columns: Columns, files: np.ndarray) -> list[str]:
 def _is_running_number(names: np.ndarray, any_word: bool = False) -> bool:
     """Whether these only count spectra, as "Spectrum 1" and "Spectrum 2" do.
 
-    "Strain 1" and "Strain 2" do not, unless `any_word` is set.
+    With `any_word`, so do "s1" and "s2", but "Strain 1" and "Strain 2" never do.
     """
     words = {" ".join(re.sub(r"\d+", " ", vocabulary.plain(name)).split()) for name in names}
     numbered = all(re.search(r"\d", name) for name in names)
+    any_word = any_word and not find_name(words, vocabulary.LABELS)
     return (any_word and len(words) == 1) or (numbered and all(map(_COUNTED.fullmatch, words)))

@@ -39,7 +39,7 @@ MARKS = ("synthetic", "restored")
 SOURCE_ROW = "source_row"
 # The columns by which this package's own tables of results are recognised.
 RESULTS = ({"probability", "unknown"}, {"fraction", "low", "high"}, {"measure", "mean", "sd"})
-_ENDINGS = ("", "s", "es", "name", "id", "ids", "no", "nr", "num", "number", "code")
+_IDS = ("id", "ids", "no", "nr", "num", "number", "code")
 
 _LASER = re.compile(
     r"(?:laser|excitation)[ _]?(?:wave ?length|line)?[ _(\[]{0,9}(?:nm)?[)\]]?[\s=:,;]+"
@@ -74,8 +74,15 @@ def axis_unit(name: str) -> str | None:
 def find_name(names: Iterable[str], wanted: Iterable[str]) -> str | None:
     """The first of `wanted` among `names`, in any spelling: "Samples", "SampleID", "sample no"."""
     spellings = {plain(name).replace(" ", ""): name for name in reversed(list(names))}
-    forms = (plain(word).replace(" ", "") + ending for word in wanted for ending in _ENDINGS)
+    forms = (form for word in wanted for form in _forms(word))
     return next((spellings[form] for form in forms if form in spellings), None)
+
+
+def _forms(word: str) -> list[str]:
+    """Without spaces. A "patient id" names the patient, but an "isolate id" is seldom the class."""
+    plural = "es" if word.endswith(("s", "ch")) else "s"
+    endings = ("", plural, "name", *(_IDS if word in SAMPLES + REPLICATES else ()))
+    return [plain(word).replace(" ", "") + ending for ending in endings]
 
 
 def natural_order(name: str) -> tuple[str, str]:

@@ -1,35 +1,30 @@
-"""Writing a SpectraSet in forms that `read_spectra` reads back unchanged."""
+"""Writing spectra in forms that `read_spectra` reads back unchanged."""
 
 import json
 import zipfile
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..errors import DiffRamanError
-from ..spectra import SpectraSet, as_text
-from .extras import require
+from ..spectra import Spectra, as_text
 from .files import PathLike, atomic_file, check_output
 from .tables.writing import delimiter_for, encoding_for, text_cell, write_workbook
 from .vocabulary import MARKS, REPLICATES, SOURCE_ROW, SUBJECTS, find_name
 
-if TYPE_CHECKING:
-    from datasets import Dataset
-    from pandas import DataFrame
-
 FORMAT_VERSION = 2
 VERSION_KEY = "difframan_format"
-# The columns that are fields of a SpectraSet, and the field's name, which .npz files use too.
+# The columns that are fields of a Spectra, and the field's name, which .npz files use too.
 FIELDS = {"label": "labels", "replicate": "groups"} | {mark: mark for mark in MARKS}
 _RESERVED = (*FIELDS, "spectrum", "wavenumbers")
 _BATCH_VALUES = 2**20
 
-Parts = Iterable[SpectraSet]
+Parts = Iterable[Spectra]
 
 
 def check_not_input(target: Path, sources: Iterable[Path]) -> None:
@@ -39,11 +34,6 @@ def check_not_input(target: Path, sources: Iterable[Path]) -> None:
 def check_version(version: int) -> None:
     if version > FORMAT_VERSION:
         raise DiffRamanError(f"a later difframan wrote this in format {version}: please upgrade")
-
-
-def write(data: SpectraSet, path: PathLike) -> Path:
-    check_output(path, data.sources)
-    return write_parts([data], len(data), path)
 
 
 def write_parts(parts: Parts, count: int, path: PathLike) -> Path:
@@ -58,18 +48,7 @@ def write_parts(parts: Parts, count: int, path: PathLike) -> Path:
     return target
 
 
-def to_dataset(data: SpectraSet) -> "Dataset":
-    return require("datasets", "to_dataset").Dataset(pa.concat_tables(_arrow_tables(data)))
-
-
-def to_pandas(data: SpectraSet) -> "DataFrame":
-    import pandas as pd
-
-    spectra = pd.DataFrame(data.spectra, columns=data.wavenumbers)
-    return pd.concat([pd.DataFrame(descriptions(data)), spectra], axis=1)
-
-
-def descriptions(data: SpectraSet) -> dict[str, np.ndarray]:
+def descriptions(data: Spectra) -> dict[str, np.ndarray]:
     """Every column but the intensities, under the name that it has in a file."""
     own = {name: getattr(data, field) for name, field in FIELDS.items()}
     columns = {name: values for name, values in own.items() if values is not None}
@@ -82,7 +61,7 @@ def descriptions(data: SpectraSet) -> dict[str, np.ndarray]:
     return columns
 
 
-def _batches(data: SpectraSet) -> Iterator[slice]:
+def _batches(data: Spectra) -> Iterator[slice]:
     size = max(1, _BATCH_VALUES // len(data.wavenumbers))
     return (slice(start, start + size) for start in range(0, max(len(data), 1), size))
 
@@ -91,7 +70,7 @@ def _lists(rows: np.ndarray) -> pa.FixedSizeListArray:
     return pa.FixedSizeListArray.from_arrays(pa.array(rows.ravel()), rows.shape[1])
 
 
-def _arrow_tables(data: SpectraSet) -> Iterator[pa.Table]:
+def arrow_tables(data: Spectra) -> Iterator[pa.Table]:
     described = descriptions(data)
     for rows in _batches(data):
         spectra = data.spectra[rows]
@@ -103,10 +82,10 @@ def _arrow_tables(data: SpectraSet) -> Iterator[pa.Table]:
         )
 
 
-def _write_parquet(first: SpectraSet, parts: Parts, count: int, path: Path) -> None:
+def _write_parquet(first: Spectra, parts: Parts, count: int, path: Path) -> None:
     import pyarrow.parquet as pq
 
-    schema = next(_arrow_tables(first)).schema.with_metadata({VERSION_KEY: str(FORMAT_VERSION)})
+    schema = next(arrow_tables(first)).schema.with_metadata({VERSION_KEY: str(FORMAT_VERSION)})
     # Dictionaries and statistics of the numbers would double the time, and save no space.
     described = list(descriptions(first))
     with pq.ParquetWriter(
@@ -117,11 +96,11 @@ def _write_parquet(first: SpectraSet, parts: Parts, count: int, path: Path) -> N
         write_statistics=described,
         data_page_size=8 * _BATCH_VALUES,  # the axis of a whole row group is compressed as one
     ) as writer:
-        for table in chain.from_iterable(map(_arrow_tables, parts)):
+        for table in chain.from_iterable(map(arrow_tables, parts)):
             writer.write_table(table)
 
 
-def _write_npz(first: SpectraSet, parts: Parts, count: int, path: Path) -> None:
+def _write_npz(first: Spectra, parts: Parts, count: int, path: Path) -> None:
     extra = [name for name in descriptions(first) if name not in FIELDS]
     # Users' names are no safe names for members of an archive.
     members = FIELDS | {name: f"column_{index}" for index, name in enumerate(extra)}
@@ -150,7 +129,7 @@ def _write_npz(first: SpectraSet, parts: Parts, count: int, path: Path) -> None:
                 np.save(file, values, allow_pickle=False)
 
 
-def _write_text(first: SpectraSet, parts: Parts, count: int, path: Path) -> None:
+def _write_text(first: Spectra, parts: Parts, count: int, path: Path) -> None:
     delimiter = delimiter_for(path)
 
     def cells(texts: Iterable[str]) -> str:
@@ -173,7 +152,7 @@ def _write_text(first: SpectraSet, parts: Parts, count: int, path: Path) -> None
                     file.write(f"{cells(text)}{line}\n")
 
 
-def _sheet_columns(data: SpectraSet) -> dict[str, np.ndarray]:
+def _sheet_columns(data: Spectra) -> dict[str, np.ndarray]:
     """The descriptions, and columns that keep reading from choosing other labels or replicates."""
     roles = ["label"] + ["replicate"] * bool(find_name(data.columns, REPLICATES + SUBJECTS))
     columns = dict.fromkeys(roles, np.full(len(data), "")) | descriptions(data)
@@ -183,7 +162,7 @@ def _sheet_columns(data: SpectraSet) -> dict[str, np.ndarray]:
     return columns
 
 
-def _write_xlsx(first: SpectraSet, parts: Parts, count: int, path: Path) -> None:
+def _write_xlsx(first: Spectra, parts: Parts, count: int, path: Path) -> None:
     heads = _sheet_columns(first)
     rows = (
         [*(cell.item() for cell in cells), *spectrum.tolist()]
