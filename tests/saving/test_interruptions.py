@@ -80,10 +80,10 @@ def test_a_damaged_checkpoint_is_named(data, tmp_path, capsys):
 def test_a_killed_evaluation_resumes_to_the_same_report(data, tmp_path, monkeypatch):
     monkeypatch.setitem(PRESETS, "fast", PRESETS["fast"].with_schedule(steps=2))
     cut, whole = (["evaluate", str(data), "-o", str(tmp_path / n), *BRIEF] for n in ("a", "b"))
-    assert run(cut, signalled(KILL, before="cells/*", count=5))[0] == -KILL
-    done = {cell: cell.stat().st_ino for cell in tmp_path.glob("a/.difframan/cells/[!.]*")}
+    assert run(cut, signalled(KILL, before="cache/*", count=5))[0] == -KILL
+    done = {job: job.stat().st_ino for job in tmp_path.glob("a/.difframan/cache/[!.]*")}
     assert len(done) >= 4 and main(cut) == main(whole) == 0
-    assert sum(cell.stat().st_ino != inode for cell, inode in done.items()) <= 1  # the picture's
+    assert sum(job.stat().st_ino != inode for job, inode in done.items()) <= 1  # the picture's
     report = contents(tmp_path / "a", hidden=False)
     assert report == contents(tmp_path / "b", hidden=False)
 
