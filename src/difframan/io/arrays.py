@@ -11,7 +11,7 @@ import numpy as np
 from ..errors import DiffRamanError
 from ..spectra import MAX_VALUES, as_floats, check_size
 from . import vocabulary
-from .axes import is_calibration, is_count, length_mismatch, looks_like_axis
+from .axes import is_count, is_lone_axis, length_mismatch, looks_like_axis
 from .block import Block, NoAxisError, NoSpectraError, axis_only
 from .options import ReadOptions
 from .tables.layout import read_sheet
@@ -65,7 +65,7 @@ def from_variables(variables: Mapping[str, Any], options: ReadOptions) -> list[B
     if not numeric:
         raise NoSpectraError("it holds no array of numbers")
     (first_name, first), *others = numeric.items()
-    if not others and first.ndim == 1 and is_calibration(first.astype(float)):
+    if not others and first.ndim == 1 and is_lone_axis(first.astype(float)):
         raise axis_only(first.astype(float), vocabulary.axis_unit(short[first_name]))
     axis_name, axis = _find_axis(numeric, short, options)
     fitting = [

@@ -21,7 +21,7 @@ def is_count(values: np.ndarray) -> bool:
     return min(values[0], values[-1]) in (0, 1) and bool((np.abs(np.diff(values)) == 1).all())
 
 
-def in_runs(values: np.ndarray) -> bool:
+def mostly_monotonic(values: np.ndarray) -> bool:
     """Whether the values nearly always move one way, as an axis does even if it starts again."""
     rising = np.count_nonzero(values[1:] > values[:-1])
     falling = np.count_nonzero(values[1:] < values[:-1])
@@ -36,7 +36,7 @@ def is_even(values: np.ndarray) -> bool:
 
 def looks_like_axis(values: np.ndarray) -> bool:
     values = values[~np.isnan(values)]
-    if in_runs(values):
+    if mostly_monotonic(values):
         return True
     # Shuffled or interleaved, an axis still has each of its values about equally often.
     _, counts = np.unique(values, return_counts=True)
@@ -47,7 +47,7 @@ def looks_like_axis(values: np.ndarray) -> bool:
     )
 
 
-def is_calibration(values: np.ndarray) -> bool:
+def is_lone_axis(values: np.ndarray) -> bool:
     """Whether a lone row or column is an axis. No measured spectrum rises or falls so steadily."""
     steps = np.diff(values) * np.sign(values[-1] - values[0])
     if len(values) < FEWEST_POINTS or not (steps > 0).all():
@@ -60,7 +60,11 @@ def stray_shifts(shifts: np.ndarray) -> np.ndarray:
     """Mark the numbers that stand far off the spacing of the axis, such as a column named 0."""
     strays = np.zeros(len(shifts), bool)
     sizes = np.abs(steps := shifts[1:] - shifts[:-1])
-    if len(shifts) <= FEWEST_POINTS or sizes.max() <= 3 * sizes.min() or not in_runs(shifts):
+    if (
+        len(shifts) <= FEWEST_POINTS
+        or sizes.max() <= 3 * sizes.min()
+        or not mostly_monotonic(shifts)
+    ):
         return strays
     jumps = steps / np.median(steps)
     breaks = np.flatnonzero(np.abs(jumps) > 3)
@@ -84,8 +88,8 @@ def same_axis_in_nm(wavelengths: np.ndarray, shifts: np.ndarray) -> bool:
     return bool(wavelengths.min() > 150 and np.ptp(1e7 / wavelengths + shifts) < 10)
 
 
-def continues(cell: str, start: np.ndarray) -> bool:
-    """Whether a cell holds, among other characters, the shift before an axis that starts so."""
+def precedes_axis(cell: str, start: np.ndarray) -> bool:
+    """Whether a mistyped cell, such as ~400, holds the shift that would precede `start`."""
     if len(start) < 2 or not (number := re.search(r"-?\d+([.,]\d+)?", cell)):
         return False
     step = start[1] - start[0]

@@ -74,7 +74,7 @@ def merge_spellings(
             f"{name!r} ({counted(counts[name])}, {origins[names == name][0]})" for name in spellings
         ]
         finding = f"the {what} {' and '.join(where)} differ only in letter case or spaces"
-        # Outer spaces and the way an accent is encoded cannot be seen, so they cannot be meant.
+        # Outer spaces and the way an accent is encoded are invisible, so nobody intends them.
         invisible = (
             len(
                 {

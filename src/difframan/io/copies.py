@@ -30,6 +30,6 @@ def _same_measurement(one: list[Block], other: list[Block]) -> bool:
     if inside.sum() < 16 or not known.any():
         return False
     order = np.argsort(u[known])
-    # Slopes, since any two spectra of one strain share their broad shape. Only a copy shares noise.
+    # Compare the slopes: spectra of one strain share their shape, but only copies share noise.
     a, b = np.diff(y[inside]), np.diff(np.interp(x[inside], u[known][order], v[known][order]))
     return bool(a @ b > 0.9 * np.linalg.norm(a) * np.linalg.norm(b))

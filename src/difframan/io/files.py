@@ -1,4 +1,4 @@
-"""Users' paths, and writing so that a kill leaves the old file or the new one, never a part."""
+"""Users' paths, and writing so that an interruption leaves the old file or the new one."""
 
 import os
 import shutil

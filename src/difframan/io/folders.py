@@ -41,7 +41,7 @@ from .vocabulary import natural_order, plain
 _MOST_ERRORS = 10
 
 # Files with such names are passed over if they turn out to hold no spectra.
-_PAPERWORK = re.compile(
+_DOCUMENT_NAMES = re.compile(
     r"\b(read ?me|notes?|licen[cs]e|log txt|info|information|header|protocol|meta ?data|settings|"
     r"param(eter)?s|description|comments?|citation|requirements|methods?|manifest)\b"
 )
@@ -104,8 +104,8 @@ def _is_left_out(name: str, options: ReadOptions) -> bool:
 
 
 def _could_be_spectra(name: str, options: ReadOptions) -> bool:
-    paperwork = _is_named_like_paperwork(posixpath.basename(name))
-    return is_spectrum_file(suffix_of(name)) and not (paperwork or _is_left_out(name, options))
+    document = _is_named_like_a_document(posixpath.basename(name))
+    return is_spectrum_file(suffix_of(name)) and not (document or _is_left_out(name, options))
 
 
 def _matches(name: str, pattern: str) -> bool:
@@ -140,7 +140,7 @@ def _walk(root: Path) -> list[str]:
 
 def _choose_split(names: list[str], options: ReadOptions, reading: Reading) -> list[str]:
     """Keep training and test spectra apart, in a folder that is laid out that way."""
-    data = [name for name in names if not _PAPERWORK.search(plain(name))]
+    data = [name for name in names if not _DOCUMENT_NAMES.search(plain(name))]
     splits = {name: match[1] for name in names if (match := _SPLIT.search(name))}
     if len(set(splits.values())) > 1:  # a file beside the splits may be results, or the axis
         data = [name for name in data if "/" in name or name in splits]
@@ -172,7 +172,7 @@ def _read_files(
             files[name] = outcome
         elif isinstance(outcome, AxisOnlyError):
             axes.add(name, outcome.found)
-        elif _is_paperwork(root / name, outcome):
+        elif _is_document(root / name, outcome):
             passed.append(name)
         else:
             errors[name] = outcome
@@ -238,16 +238,16 @@ def _as_sample_sheet(
     return None
 
 
-def _is_paperwork(path: Path, error: DiffRamanError) -> bool:
+def _is_document(path: Path, error: DiffRamanError) -> bool:
     """Whether a file that could not be read was never meant to hold spectra."""
     if isinstance(error, OtherContentError):
         return True
-    named = _is_named_like_paperwork(path.name)
+    named = _is_named_like_a_document(path.name)
     return named and (isinstance(error, NoSpectraError) or _is_prose(path))
 
 
-def _is_named_like_paperwork(file: str) -> bool:
-    return bool(_PAPERWORK.search(plain(file)) or _SAMPLE_SHEET.fullmatch(file))
+def _is_named_like_a_document(file: str) -> bool:
+    return bool(_DOCUMENT_NAMES.search(plain(file)) or _SAMPLE_SHEET.fullmatch(file))
 
 
 def _is_prose(path: Path) -> bool:

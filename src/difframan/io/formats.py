@@ -103,7 +103,7 @@ READERS: dict[str, Reader] = {
     ".sif": vendors.read_sif,
     ".spe": vendors.read_spe,
 }
-# Beside an export of the same name, these give way to it: they may hold more, or lack the laser.
+# An export of the same name is read in place of these, which may hold more or lack the laser.
 PREFER_EXPORT = (*CLOSED, ".wip", ".wid", ".sif", ".spe")
 _LIMITS: dict[Reader, int] = {
     read_table: MAX_TEXT_BYTES,
@@ -163,7 +163,7 @@ def read_file(path: Path, options: ReadOptions, origin: str) -> list[Block]:
         if not (blocks := reader(file, options)):
             raise NoSpectraError("it holds no spectra")
         first = blocks[0]
-        if np.array_equal(first.spectra, [first.axis]):  # the file of --wavenumbers, read on itself
+        if np.array_equal(first.spectra, [first.axis]):  # this is the file of --wavenumbers
             raise axis_only(first.axis, first.unit)
     for block in blocks:
         block.origin = origin

@@ -16,7 +16,7 @@ _LONGEST_GAP = 5  # missing points in a row that may be interpolated
 _SAME_PLACE = 0.01  # of a step: shifts closer than this differ by rounding alone
 
 
-def tidy(block: Block, options: ReadOptions) -> None:
+def clean_block(block: Block, options: ReadOptions) -> None:
     """Convert and sort the axis of a block, and deal with its missing intensities."""
     check_raman(block, options)
     if not np.isfinite(block.axis).all() or block.spectra.shape[1:] != block.axis.shape:

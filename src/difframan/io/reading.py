@@ -14,7 +14,7 @@ from .axis_files import given_axis
 from .block import Block, Columns, blaming, counted, some
 from .columns import as_mask, merge_spellings, typed
 from .files import user_path
-from .joining import join, missing_points, tidy
+from .joining import clean_block, join, missing_points
 from .labelling import ROLES, describe
 from .options import ReadOptions
 from .quality import review
@@ -71,7 +71,7 @@ def _load(source: Any, options: ReadOptions) -> tuple[SpectraSet, list[Block], n
     _take_given_names(reading.blocks, options)
     for block in reading.blocks:
         with blaming(block.origin):
-            tidy(block, options)
+            clean_block(block, options)
     blocks = [block for block in reading.blocks if len(block.spectra)]
     if not blocks:
         raise DiffRamanError(f"{reading.blocks[0].origin}: all its spectra are empty")

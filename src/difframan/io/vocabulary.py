@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
-# What an axis may be called, the most telling first. "Wavenumber" is the shift in some files and
-# the absolute wavenumber in others, and "wavelength" is a frequent slip for the shift.
+# What an axis may be called, in order of preference. "Wavenumber" is the shift in some files and
+# the absolute wavenumber in others, and the shift is often called "wavelength" by mistake.
 AXES = {
     "shift": r"shifts?\b|\brel 1 cm|verschiebung",
     "wavenumber": r"wave ?n|wellenzahl|\bwn\b|^wave$|\bcm 1\b|\b1 cm\b|\bper cm\b",
@@ -23,7 +23,7 @@ AUXILIARY = re.compile(r"(dark|reference|background|baseline|error|uncertainty)(
 SUMMARY = re.compile(r"(grand )?total|sum|mean|average|median|std|sd|st ?dev")
 ABSORPTION = re.compile(r"absorban|transmitt|reflectance|infrared|\bft ?ir\b|^% ?[tr]$|^abs$")
 
-# The names of columns, the most telling first.
+# The names of columns, in order of preference.
 # fmt: off
 LABELS = ("label", "class", "target", "category", "class label", "diagnosis", "strain", "isolate",
           "species", "organism", "bacteria", "bacterium", "taxon", "genus")
@@ -79,7 +79,8 @@ def find_name(names: Iterable[str], wanted: Iterable[str]) -> str | None:
 
 
 def _forms(word: str) -> list[str]:
-    """Without spaces. A "patient id" names the patient, but an "isolate id" is seldom the class."""
+    """The ways to write a column's name, without spaces."""
+    # A "patient id" names the patient, but an "isolate id" is seldom the class.
     plural = "es" if word.endswith(("s", "ch")) else "s"
     endings = ("", plural, "name", *(_IDS if word in SAMPLES + REPLICATES else ()))
     return [plain(word).replace(" ", "") + ending for ending in endings]

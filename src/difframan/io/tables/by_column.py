@@ -10,11 +10,11 @@ from .. import vocabulary
 from ..axes import (
     FEWEST_POINTS,
     check_not_peak_list,
-    continues,
-    in_runs,
     is_count,
     is_even,
     looks_like_axis,
+    mostly_monotonic,
+    precedes_axis,
     same_axis_in_nm,
     stray_shifts,
 )
@@ -113,9 +113,9 @@ class _Table:
         if (
             len(self.numeric) == 2
             and self.numeric[1] not in named
-            and in_runs(self.values[self.numeric[0]])
+            and mostly_monotonic(self.values[self.numeric[0]])
         ):
-            return self.numeric[:1], []  # the usual file, known without a look at its intensities
+            return self.numeric[:1], []  # the usual two-column file
         likely = [column for column in self.numeric if looks_like_axis(self.values[column])]
         counts = [
             c for c in likely if is_count(self.values[c]) and self.units[c] in (None, "pixel")
@@ -126,7 +126,7 @@ class _Table:
             (ranks.index(str(self.units[c])) for c in calibrated if c in named), default=None
         )
         if best is None or ranks[best] == "pixel":
-            # An axis with a name, but too uneven to know by its values.
+            # A column that is named as an axis may be too uneven to be recognised by its values.
             uneven = [c for c in named if c not in likely and self.units[c] in ranks[:2]]
             calibrated = uneven[:1] if uneven and calibrated[:1] != self.numeric[:1] else calibrated
         if not calibrated + counts or len(self.rows) < FEWEST_POINTS <= len(self.numeric):
@@ -151,8 +151,8 @@ class _Table:
         def even(column: int) -> bool:
             return is_even(self.values[column][~np.isnan(self.values[column])])
 
-        # The stage positions of a map are evenly spaced too, but stand still within a spectrum.
-        candidates = [c for c in candidates if in_runs(self.values[c])] or candidates
+        # The stage positions of a map are evenly spaced too, but are constant within a spectrum.
+        candidates = [c for c in candidates if mostly_monotonic(self.values[c])] or candidates
         first = next(filter(even, candidates), candidates[0])
         for wavelength, shift in ((first, first + 1), (first + 1, first)):
             if first + 1 in candidates and same_axis_in_nm(*self.values[[wavelength, shift]]):
@@ -216,7 +216,7 @@ class _Table:
         """Refuse a first line of data with a typing error, which would pass for a header."""
         above = self.rows[:1] - 1
         whole = above[0] >= 0 and self.sheet.widths[above[0]] > max(axis, columns[-1])
-        if whole and continues(self.sheet.column(axis, above)[0], self.values[axis][:2]):
+        if whole and precedes_axis(self.sheet.column(axis, above)[0], self.values[axis][:2]):
             self.sheet.check_numbers(above, [axis, *columns])
 
     def _intensities(self, columns: list[int], placed: np.ndarray) -> tuple[list[int], list[int]]:
@@ -231,12 +231,12 @@ class _Table:
                 c for c in described if np.nanmin(self.values[c]) == np.nanmax(self.values[c])
             ]
             if any(self._is(column, vocabulary.PROCESSED) for column in measured):
-                # An instrument's export, whose other columns are stages that may be all zero.
+                # In an instrument's export, a dark or reference column may be all zero.
                 described = [column for column in described if column not in steady]
             elif steady:
                 names = some([self.name(column) for column in steady])
                 self.notices.append(f"took columns that never change as no spectra: {names}")
-            measured = self._best_stage(measured)
+            measured = self._most_processed(measured)
         return measured, described
 
     def _describes(self, column: int, placed: np.ndarray) -> bool:
@@ -251,8 +251,8 @@ class _Table:
             return not self._is(column, vocabulary.AUXILIARY)
         return bool(repeats.min() >= FEWEST_POINTS)
 
-    def _best_stage(self, columns: list[int]) -> list[int]:
-        """Of dark, raw and processed columns, take the most finished; leave means out."""
+    def _most_processed(self, columns: list[int]) -> list[int]:
+        """Of dark, raw and processed columns, take the most processed. Leave out means."""
         chosen = [column for column in columns if self._is(column, vocabulary.PROCESSED)]
         if not chosen and any(self._is(column, vocabulary.AUXILIARY) for column in columns):
             chosen = [column for column in columns if self._is(column, vocabulary.RAW)]

@@ -8,12 +8,19 @@ import numpy as np
 from ...errors import DiffRamanError
 from ...spectra import check_size
 from .. import vocabulary
-from ..axes import FEWEST_POINTS, continues, in_runs, is_count, looks_like_axis, stray_shifts
+from ..axes import (
+    FEWEST_POINTS,
+    is_count,
+    looks_like_axis,
+    mostly_monotonic,
+    precedes_axis,
+    stray_shifts,
+)
 from ..block import Block, NoSpectraError, some
 from .preamble import apply_notes
 from .sheet import Sheet, truncated
 
-# A shift as R, MATLAB or a tidy-minded person turns it into a name: X400.5, x400_5, 400.5 cm-1.
+# A shift within a column's name, as R, MATLAB or a person writes it: X400.5, x400_5, 400.5 cm-1.
 _NAMED_SHIFT = re.compile(
     r"(?P<before>(?:[xwviλ]|wn|wl|cm|cm-1|px|pixel|band|raman|(?:raman.?)?shift|wave[a-z]*|"
     r"intensity|feature|f|)[_ (]*)(?P<sign>-|(?<=x)\.)?(?P<digits>\d+(?:[.,_]\d+)?)"
@@ -32,16 +39,16 @@ def find_axis_row(sheet: Sheet) -> tuple[int, np.ndarray] | None:
     above = [row for row in range(max(first - 3, 0), first) if sheet.words[row].sum() > 2]
     for row in above:
         shifts = _named_shifts(sheet.row(row), sheet.numbers.shape[1])
-        # Distinct ones, as the heading cm-1 over each of several columns is no row of shifts.
+        # They must differ, or the heading "cm-1" over several columns would count as shifts.
         if len(np.unique(shifts[~np.isnan(shifts)])) > counts.max() / 2:
             return row, shifts
     shifts = sheet.numbers[first]
     values = shifts[~np.isnan(shifts)]
-    # Numbers under a label's heading are shifts however they are spaced, and however few.
+    # Numbers beside a heading such as "label" are shifts, however few or uneven they are.
     named = _is_header(sheet, first)
     if named or (len(values) >= FEWEST_POINTS and looks_like_axis(values)):
         return first, shifts
-    headed = sheet.words[first].any() and not above and len(values) > 4 and in_runs(values)
+    headed = sheet.words[first].any() and not above and len(values) > 4 and mostly_monotonic(values)
     return (first, shifts) if headed else None
 
 
@@ -50,7 +57,7 @@ def _is_header(sheet: Sheet, row: int) -> bool:
     names = [cells[column] for column in np.flatnonzero(sheet.words[row])]
     if not vocabulary.find_name(names, vocabulary.LABELS + vocabulary.REPLICATES):
         return False
-    # A row of numbered classes above spectra in columns has the same heading, but repeats.
+    # A row of numbered classes above spectra in columns has such a heading too, but repeats.
     values = sheet.numbers[row][~np.isnan(sheet.numbers[row])]
     return len(np.unique(values)) > max(1, 0.8 * len(values))
 
@@ -186,12 +193,12 @@ def _lacks_its_shift(
     if not sheet.words[top, column]:
         return bool(columns[0] < column or (before and (name or sheet.words[top, :column].any())))
     return bool(columns[0] < column < columns[-1] and re.search(r"\d", name)) or (
-        before and continues(name, shifts[columns[:2]])
+        before and precedes_axis(name, shifts[columns[:2]])
     )
 
 
 def _corner_unit(heading: str, axis: np.ndarray) -> str | None:
-    """The first cell may name the row of shifts, or else the column under it."""
+    """The unit in the header's first cell, if that cell names the shifts and not its column."""
     unit = vocabulary.axis_unit(heading)
     if unit == "pixel" and not is_count(axis):
         return None
@@ -222,7 +229,7 @@ def _spectrum_rows(
     ranks = [*vocabulary.AXES, None]
     for index, name in enumerate(names[:3]):
         unit, values = vocabulary.axis_unit(name), sheet.numbers[rows[index], columns]
-        if unit and measured[index] and in_runs(values):
+        if unit and measured[index] and mostly_monotonic(values):
             keep[index] = False
             if ranks.index(unit) < ranks.index(block.unit):
                 block.axis, block.unit = values, unit
@@ -244,7 +251,7 @@ def _are_summaries(rows: np.ndarray, above: np.ndarray, axis: np.ndarray) -> np.
     """Which `rows` are a total, mean or SD of those above. A strain may be named SD too."""
     if len(above) < 2:
         return np.zeros(len(rows), bool)
-    totals = [above.sum(0), above.sum(0) + axis]  # AutoSum takes in a header that is a number
+    totals = [above.sum(0), above.sum(0) + axis]  # AutoSum includes a numeric header
     summaries = np.array(
         [*totals, above.mean(0), np.median(above, 0), above.std(0), above.std(0, ddof=1)]
     )

@@ -106,7 +106,7 @@ def _thousands_mark(cells: Cells | pa.Array) -> str:
             f"the comma in {doubtful[0]} may mark decimals or thousands: "
             "name the decimal mark with --decimal , or --decimal ."
         )
-    # A stray version number or date in a header does not outvote the data.
+    # A stray version number or date in a header must not decide for the whole table.
     return "." if commas > 20 * points else "," if points > 20 * commas else ""
 
 

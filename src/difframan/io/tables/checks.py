@@ -6,7 +6,7 @@ import numpy as np
 
 from ...errors import DiffRamanError
 from .. import vocabulary
-from ..axes import FEWEST_POINTS, in_runs, is_calibration, is_count, same_axis_in_nm
+from ..axes import FEWEST_POINTS, is_count, is_lone_axis, mostly_monotonic, same_axis_in_nm
 from ..block import OtherContentError, axis_only
 from .sheet import Sheet
 
@@ -49,7 +49,7 @@ def _check_not_axis(sheet: Sheet) -> None:
     for numbers in (sheet.numbers, sheet.numbers.T):  # the axis may be there once per spectrum
         first = numbers[0]
         repeated = len(numbers) > 1 and first[0] == numbers[1, 0] and (numbers == first).all()
-        if repeated and is_calibration(first):
+        if repeated and is_lone_axis(first):
             raise axis_only(first, None)
     if min(sheet.numbers.shape) > 4:
         return
@@ -62,14 +62,14 @@ def _check_not_axis(sheet: Sheet) -> None:
     if len(lines) == 2 and len(lines[0]) == len(lines[1]) >= FEWEST_POINTS:
         # The same axis may be there as wavelengths too.
         for wavelengths, shifts in (lines, lines[::-1]):
-            if same_axis_in_nm(wavelengths, shifts) and is_calibration(shifts):
+            if same_axis_in_nm(wavelengths, shifts) and is_lone_axis(shifts):
                 raise axis_only(shifts, "shift")
     if len(lines) != 1:
         return
     axis = lines[0]
     if axis[0] == 0 and len(axis) > 2 and abs(axis[1]) > 3 * abs(axis[2] - axis[1]):
         axis = axis[1:]  # the name that pandas gives to a column
-    if is_calibration(axis):
+    if is_lone_axis(axis):
         cells = sheet.row(0)
         units = [vocabulary.axis_unit(cells[index]) for index in np.flatnonzero(sheet.words[0])]
         raise axis_only(axis, next((u for u in units if u not in (None, "pixel")), None))
@@ -89,10 +89,14 @@ def _split_decimals(sheet: Sheet) -> str | None:
             return f"{halves[0]!r:.40} in line {middle + 1}"
     # 400,12,887,53 has become four columns.
     top = sheet.numbers[0][~np.isnan(sheet.numbers[0])]
-    if len(top) >= 2 * FEWEST_POINTS and not in_runs(top) and is_calibration(top[::2]):
+    if len(top) >= 2 * FEWEST_POINTS and not mostly_monotonic(top) and is_lone_axis(top[::2]):
         return "every second cell of line 1"
     columns = np.flatnonzero(~np.isnan(numbers).any(axis=0))
-    if len(columns) < 3 or len(rows) < FEWEST_POINTS or not in_runs(numbers[:, columns[0]]):
+    if (
+        len(columns) < 3
+        or len(rows) < FEWEST_POINTS
+        or not mostly_monotonic(numbers[:, columns[0]])
+    ):
         return None
     for column in columns[1:4]:
         cells = sheet.column(column, rows)

@@ -58,7 +58,7 @@ class Cells:
         return len(self.starts)
 
     def with_gaps(self, chosen: np.ndarray | slice) -> pa.Array:
-        """The `chosen` cells, which must ascend, in turn with what lies between them. No copy."""
+        """The `chosen` cells (in ascending order) alternating with the text between, uncopied."""
         bounds = np.column_stack([self.starts[chosen], self.ends[chosen]]).astype(np.int64).ravel()
         if not bounds.size:
             return pa.array([], pa.large_string())
@@ -136,7 +136,7 @@ def _quoted(content: bytes, marks: bytes) -> np.ndarray:
 
 
 def _delimiter(content: bytes, delimiters: str) -> str:
-    """The delimiter that makes the most of a few lines into numbers.
+    """The delimiter that yields the most numbers in a few sample lines.
 
     Sniffers go by the shape of the lines, which a long header or a decimal comma misleads.
     """

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...errors import DiffRamanError
 from .. import vocabulary
-from ..axes import FEWEST_POINTS, in_runs, is_count, length_mismatch, looks_like_axis
+from ..axes import FEWEST_POINTS, is_count, length_mismatch, looks_like_axis, mostly_monotonic
 from ..block import Block, NoAxisError, NoSpectraError, counted
 from ..options import ReadOptions
 from .by_column import read_columns
@@ -24,7 +24,7 @@ def read_sheet(sheet: Sheet, options: ReadOptions) -> list[Block]:
         return _read_with_axis(sheet, options)
     rows, columns, descriptions = _intensity_cells(sheet, options)
     spectra = _as_spectra(sheet.numbers[rows][:, columns], options, by_row=bool(descriptions))
-    # The table's own axis comes first. It may be the first spectrum here, or be in the header.
+    # A table's own axis outranks the given one. It may be in the header, or lead the numbers.
     named = bool(descriptions and rows[0])
     if spectra is None or named or (len(spectra) > 1 and looks_like_axis(spectra[0])):
         try:
@@ -60,7 +60,11 @@ def _axis_runs_down(sheet: Sheet, row: int, across: np.ndarray) -> bool:
     for column in beside[:20] + beside[-1:]:
         down = sheet.numbers[row + 1 :, column]
         down = down[~np.isnan(down)]
-        if is_count(down) or not in_runs(down) or len(np.unique(down)) < max(3, 0.9 * len(down)):
+        if (
+            is_count(down)
+            or not mostly_monotonic(down)
+            or len(np.unique(down)) < max(3, 0.9 * len(down))
+        ):
             continue
         name = header[column] if column < len(header) else ""
         if vocabulary.axis_unit(name) or (
@@ -84,7 +88,7 @@ def _spans_bands(values: np.ndarray) -> bool:
 
 
 def _bands_run_down(intensities: np.ndarray) -> bool:
-    """Bands leave the mean spectrum far from any smooth curve; a drift in time does not."""
+    """Whether spectra are columns: their mean has bands, while a drift in time is smooth."""
     intensities = intensities[~np.isnan(intensities).all(axis=1), 1:]
     sizes = []
     for direction in (1, 0):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...errors import DiffRamanError
-from ..axes import FEWEST_POINTS, in_runs
+from ..axes import FEWEST_POINTS, mostly_monotonic
 from ..block import some
 from ..vocabulary import LABELS, REPLICATES, find_name
 
@@ -16,7 +16,7 @@ def split_spectra(
     """The lines of each spectrum, and those `texts` that are the same in all its lines."""
     codes = {name: _codes(values) for name, values in texts.items()}
     keys = [code for code in codes.values() if code.max() * FEWEST_POINTS < len(shifts)]
-    if in_runs(shifts):
+    if mostly_monotonic(shifts):
         parts = np.split(np.arange(len(shifts)), _restarts(shifts, keys))
     else:
         parts = _interleaved(shifts, keys)

@@ -78,7 +78,7 @@ def find_regions(sheet: Sheet) -> list[Region]:
     if not regions:
         raise NoSpectraError("there is no table of numbers in it")
     for region in regions:
-        _check_neighbours(sheet, region.rows, np.flatnonzero(numeric), width)
+        _check_adjacent_lines(sheet, region.rows, np.flatnonzero(numeric), width)
     # Some instruments put their settings below the numbers.
     regions[-1].notes += "\n" + sheet.lines(used[previous:][:500])
     last = regions[-1].rows
@@ -88,8 +88,8 @@ def find_regions(sheet: Sheet) -> list[Region]:
     return regions
 
 
-def _check_neighbours(sheet: Sheet, rows: np.ndarray, numeric: np.ndarray, width: int) -> None:
-    """Lines of numbers in an unknown form, such as (12.5), must not pass for a header or footer."""
+def _check_adjacent_lines(sheet: Sheet, rows: np.ndarray, numeric: np.ndarray, width: int) -> None:
+    """Refuse lines of numbers in an unknown form, such as (12.5), next to the table."""
     for near, far in ((rows[0] - 1, rows[0] - 2), (rows[-1] + 1, rows[-1] + 2)):
         if 0 <= far < len(sheet.widths) and sheet.widths[near] == sheet.widths[far] == width:
             lines = sheet.row(near), sheet.row(far)
