@@ -95,7 +95,8 @@ def _best_match(table: Columns, columns: Columns) -> tuple[str, str, bool]:
         key, name = pair
         hits = sum(not listed[key].isdisjoint(forms) for forms in spellings[name])
         unique = len(listed[key]) >= 0.8 * np.count_nonzero(table[key] != "")
-        return unique and 2 * hits > len(spellings[name]), hits, not key.startswith("column ")
+        convincing = bool(unique) and 2 * hits > len(spellings[name])
+        return convincing, hits, not key.startswith("column ")
 
     best = max(((key, name) for key in table for name in spellings), key=score)
     if not score(best)[1]:
