@@ -10,8 +10,8 @@ import sys
 
 from difframan import DiffRamanClassifier, DiffRamanPipeline, SpectraSet
 from difframan.cli import run
-from difframan.cli.identify import NETWORKS
 from difframan.cli.options import preprocessing_from
+from difframan.cli.train_classifier import NETWORKS
 from difframan.cli.training_options import schedule_changes, script_parser, train_and_save
 from difframan.identification.diagnostic import train_diagnostic_model
 from difframan.training import Run

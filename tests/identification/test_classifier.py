@@ -13,7 +13,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from difframan import DiffRamanClassifier, DiffRamanError, Preprocessing, SpectraSet
 from difframan.datasets.simulated import simulate
-from difframan.identification.pooling import calibration_error
+from difframan.identification.report import calibration_error
 
 NEW = cultures(30, seed=1)
 WOUND = Path(__file__).parents[3] / "shared" / "data" / "wound_bacteria.npz"
@@ -169,7 +169,7 @@ def test_stored_preprocessing_is_applied():
     assert score(classifier, cultures(axis=np.arange(590, 1310, 5.0))) == 1
 
 
-def test_blanks_and_strangers_are_unknown_and_still_get_a_class(classifier):
+def test_blanks_and_other_species_are_unknown_and_still_get_a_class(classifier):
     noise = np.random.default_rng(0).poisson(2000 * np.exp(-AXIS / 1500), (20, len(AXIS)))
     blanks = np.r_[noise, np.zeros((1, len(AXIS))), np.full((1, len(AXIS)), 0.1)]
     assert classifier.is_unknown(blanks).all()
@@ -209,15 +209,18 @@ def test_unlabelled_spectra_of_one_class_do_not_draw_the_others():
     assert (taught.predict(test) == "a").mean() == pytest.approx(1 / 3, abs=0.06)
 
 
-def test_unlabelled_strangers_are_passed_over(classifier):
+def test_unlabelled_spectra_of_other_species_are_passed_over(classifier):
     taught = fitted(cultures(), unlabelled=cultures(50, markers={"d": 930}))
     assert taught.report_["unlabelled"]["used"] == 0
     np.testing.assert_array_equal(taught.predict_proba(NEW), classifier.predict_proba(NEW))
 
 
 def test_evidence_sums_to_the_log_odds_and_peaks_at_the_marker_bands(classifier):
-    evidence, chances = classifier.explain(NEW[0], against="c"), classifier.predict_proba(NEW[0])[0]
-    assert evidence.sum() == pytest.approx(np.log(chances[0] / chances[2]), rel=1e-3)
+    evidence, probabilities = (
+        classifier.explain(NEW[0], against="c"),
+        classifier.predict_proba(NEW[0])[0],
+    )
+    assert evidence.sum() == pytest.approx(np.log(probabilities[0] / probabilities[2]), rel=1e-3)
     near = np.minimum(*(np.abs(AXIS - MARKERS[label]) for label in "ac")) < 40
     assert evidence[near].sum() > 0.8 * evidence.sum()
 

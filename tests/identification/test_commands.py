@@ -1,4 +1,3 @@
-import csv
 import io
 import subprocess
 import sys
@@ -7,14 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from identification.cultures import cultures
+from identification.cultures import AXIS, cultures
 
 from difframan import DiffRamanClassifier
 from difframan.cli import main
-from difframan.identification.results import as_csv
-from difframan.io.escaping import unescape
 
 NEW = cultures(6, seed=1)
 
@@ -85,15 +80,60 @@ def test_formulas_stay_text(saved_classifier, tmp_path, suffix):
         assert pd.read_csv(output, sep="," if suffix == ".csv" else "\t")["'=A1"][0] == "'=1+1"
 
 
-@given(
-    st.lists(st.tuples(st.text('ab α,\t"\n\r=1'), st.floats()), min_size=1), st.sampled_from(",\t")
-)
-def test_a_csv_reader_gets_every_cell_back(rows, delimiter):
-    text = as_csv(pd.DataFrame(rows, columns=['a,\t"', "b"]), delimiter)
-    header, *found = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
-    assert header == ['a,\t"', "b"]
-    assert [unescape(word) for word, _ in found] == [word for word, _ in rows]
-    np.testing.assert_array_equal([float(n or "nan") for _, n in found], [n for _, n in rows])
+def test_files_of_several_spectra_are_separate_patients(saved_classifier, tmp_path, capsys):
+    (tmp_path / "new" / "monday").mkdir(parents=True)
+    for name, rows in {"patientA": NEW.spectra[:5], "patientB": NEW.spectra[6:11]}.items():
+        columns = {"Raman shift": AXIS} | {f"Spectrum {k}": row for k, row in enumerate(rows, 1)}
+        pd.DataFrame(columns).to_csv(tmp_path / "new" / "monday" / f"{name}.csv", index=False)
+    output = tmp_path / "new" / "results.csv"
+    for folder in ("new", "new", "new/monday"):
+        assert (
+            run("identify", saved_classifier, tmp_path / folder, "--per-sample", "-o", output) == 0
+        )
+        found = pd.read_csv(output)
+        assert found["sample"].str[-12:].tolist() == ["patientA.csv", "patientB.csv"]
+        assert found["prediction"].tolist() == ["a", "b"]
+        assert "a sample was taken to be a file" in capsys.readouterr().err
+
+
+def test_rows_keep_their_numbers_after_an_empty_one(saved_classifier, tmp_path, capsys):
+    table = pd.DataFrame(NEW.spectra, columns=AXIS).assign(well=np.arange(1, 19))
+    table.iloc[2, :-1] = np.nan
+    table.to_csv(tmp_path / "new.csv", index=False)
+    assert run("identify", saved_classifier, tmp_path / "new.csv") == 0
+    found = pd.read_csv(io.StringIO(capsys.readouterr().out))
+    assert found["row"].tolist() == found["well"].tolist() == [1, 2, *range(4, 19)]
+
+
+def test_the_command_gives_the_table_of_the_python_call_and_a_score(
+    classifier, saved_classifier, tmp_path, capsys
+):
+    data = replace(NEW, labels=["b", *NEW.labels[1:-1], "untrained"], groups=None)
+    assert run("identify", saved_classifier, data.save(tmp_path / "new.npz")) == 0
+    printed, wanted = capsys.readouterr(), classifier.identify(data)
+    found = pd.read_csv(io.StringIO(printed.out))
+    assert {"row", "label"} < set(wanted) <= set(found)
+    np.testing.assert_allclose(found["probability"], wanted["probability"], atol=1e-6)
+    assert "for 16 of 17 spectra of the trained classes: balanced accuracy 95.2%" in printed.err
+
+
+def test_composition_adapts_writes_and_draws(saved_classifier, tmp_path, capsys):
+    y, x = np.divmod(np.arange(12), 4)
+    data = replace(NEW[:12], labels=None, groups=None, columns={"x": x, "y": y})
+    flags = ["-o", tmp_path / "out.csv", "--plot", tmp_path / "map.svg"]
+    flags += ["--adapt", cultures(3, seed=4).save(tmp_path / "today.csv")]
+    assert run("composition", saved_classifier, data.save(tmp_path / "map.csv"), *flags) == 0
+    assert "adapted to 9 labelled spectra" in capsys.readouterr().err
+    found = pd.read_csv(tmp_path / "out.csv")
+    assert found["fraction"].tolist() == pytest.approx([0.5, 0.5, 0, 0], abs=0.1)
+    assert "% of the spectra" in (tmp_path / "map.svg").read_text(encoding="utf-8")
+
+
+def test_a_contrast_needs_no_data(saved_classifier, tmp_path):
+    assert (
+        run("identify", saved_classifier, "--contrast", "a", "c", "--plot", tmp_path / "c.svg") == 0
+    )
+    assert "What tells a from c" in (tmp_path / "c.svg").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(
@@ -116,6 +156,9 @@ def test_plots(identify, tmp_path, flags, title):
         ("identify MODEL new.csv --plot p.png --row 99", "from 1 to 18"),
         ("identify MODEL new.csv --plot p.png --contrast a z", "Unknown label 'z'"),
         ("identify MODEL new.csv --unknown-level 5", "unknown_level"),
+        ("identify MODEL new.csv --coverage 90", "coverage"),
+        ("identify MODEL", "DATA is needed"),
+        ("composition MODEL short.csv --adapt new.csv -o new.csv", "is an input"),
         ("identify typo new.csv", "no model folder"),
         ("train-classifier new.csv -o .", "holds something else"),
         ("train-classifier short.csv -o model", "no labels"),

@@ -8,10 +8,10 @@ import torch
 from identification.cultures import cultures
 
 from difframan import DiffRamanClassifier, DiffRamanError
-from difframan.identification import members
-from difframan.identification.architectures import ARCHITECTURES
-from difframan.identification.network import train_network
-from difframan.training import FAST
+from difframan.identification.networks import member
+from difframan.identification.networks.architectures import ARCHITECTURES
+from difframan.identification.networks.training import train_balanced, train_network
+from difframan.training import FAST, Run
 
 DATA, NEW = cultures(), cultures(seed=1)
 
@@ -43,11 +43,24 @@ def test_the_synthetic_stream_teaches_and_adds_no_steps():
     made, test = cultures(100, **other), cultures(seed=1, **other)
     scores, steps = [], []
     for synthetic in (None, (made.spectra, made.labels)):
-        network = train_network(DATA.spectra, DATA.labels, synthetic, steps=60)
+        steps.append([])
+        network = train_network(
+            DATA.spectra,
+            DATA.labels,
+            synthetic,
+            steps=60,
+            stop=lambda _, done: steps[-1].append(done),
+        )
         scores.append((network.predict(test.spectra) == test.labels).mean())
-        steps.append(int(network.body[1][0][1].num_batches_tracked))
     assert scores[0] < 0.8 < 0.95 < scores[1]
-    assert steps == [60, 60]
+    assert steps == [[*range(1, 61)]] * 2
+
+
+def test_a_rare_class_is_learnt_as_well_as_the_others():
+    data, test = cultures(200)[:405], cultures(seed=1)[20:].spectra
+    plain = train_network(data.spectra, data.labels, steps=40)
+    even = train_balanced(data.spectra, data.labels, None, "compact", Run(0), steps=40)
+    assert (plain.predict(test) == "c").mean() < 0.5 < 0.8 < (even.predict(test) == "c").mean()
 
 
 def test_the_seed_fixes_the_network():
@@ -70,14 +83,14 @@ def test_synthetic_classes_must_be_real_ones():
         train_network(DATA.spectra, DATA.labels, (NEW.spectra[:1], ["d"]))
 
 
-def test_an_ensemble_s_generators_never_see_the_replicate_that_judges_them(monkeypatch, tmp_path):
-    sizes, train_pipeline = [], members.train_pipeline
+def test_an_ensemble_s_generators_never_see_the_replicate_that_tests_them(monkeypatch, tmp_path):
+    sizes, train_pipeline = [], member.train_pipeline
 
     def watched(data, *arguments):
         sizes.append(len(data))
         return train_pipeline(data, *arguments)
 
-    monkeypatch.setattr(members, "train_pipeline", watched)
+    monkeypatch.setattr(member, "train_pipeline", watched)
     preset = FAST.with_schedule(steps=5)
     classifier = DiffRamanClassifier(network="compact", network_steps=40, preset=preset).fit(DATA)
     assert sorted(sizes) == [18, 21, 21, 30]
@@ -120,6 +133,6 @@ def test_the_script_trains_on_both_streams(tiny_data, saved_pipeline, tmp_path):
     subprocess.run([sys.executable, script, *flags, "--synthetic_per_class", "20"], check=True)
     classifier = DiffRamanClassifier.from_pretrained(tmp_path / "out")
     assert classifier.report_["synthetic"] == 60
-    alone = classifier.ensemble_.network.model.predict_proba(classifier.intake_(tiny_data))
+    alone = classifier.ensemble_.network.model.predict_proba(classifier.preprocessor_(tiny_data))
     np.testing.assert_allclose(classifier.predict_proba(tiny_data), alone, atol=1e-4)
     assert classifier.score(tiny_data, tiny_data.labels) > 0.9

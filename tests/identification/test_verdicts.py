@@ -3,8 +3,10 @@ import pandas as pd
 import pytest
 
 from difframan import DiffRamanError
+from difframan.identification.composition import Composition
+from difframan.identification.confidence import Predictions
 from difframan.identification.groupings import groupings_from
-from difframan.identification.verdicts import Calls, per_sample, table
+from difframan.identification.verdicts import Verdicts
 
 CLASSES = np.array(["007", "E. coli 1", "NA", "α-hämolytisch"])
 ROWS = [
@@ -21,11 +23,16 @@ def lines(mark=",", end="\n", rows=ROWS):
 
 
 def test_a_sample_is_the_mean_of_its_known_spectra_and_unknown_if_most_are():
-    chances = np.array([[0.9, 0.1], [0.5, 0.5], [0.3, 0.7], [0, 1], [0.2, 0.8], [0.2, 0.8]])
-    unknown = np.array([0, 1, 0, 1, 1, 0], bool)
-    calls = per_sample(Calls(chances, unknown, {}), np.array(list("zyzzyy")))
-    found = table(calls, np.array(["a", "b"]), {}, False)
-    assert found["sample"].tolist() == ["z", "y"]
+    def sample(first, unknown):
+        ones = np.ones(3)
+        return Predictions(
+            np.c_[first, 1 - np.array(first)], ones, np.bool(unknown), ones, 0 * ones
+        )
+
+    samples = [sample([0.9, 0.3, 0], [0, 0, 1]), sample([0.5, 0.2, 0.2], [1, 1, 0])]
+    verdicts = Verdicts.of_samples(samples, [Composition(np.eye(3)[[2, 2, 2]], False, 3)] * 2)
+    found = verdicts.table(np.array(["a", "b"]), {}, 0.35)
+    assert found["short_list"].tolist() == ["a | b", "b"]
     assert found["prediction"].tolist() == ["a", "unknown"]
     assert found["probability"].tolist() == pytest.approx([0.6, 0.7])
     counts = found[["spectra", "agreeing", "unknown_spectra"]]
@@ -33,8 +40,8 @@ def test_a_sample_is_the_mean_of_its_known_spectra_and_unknown_if_most_are():
 
 
 def test_a_group_wins_by_the_sum_of_its_classes():
-    calls = Calls(np.array([[0.3, 0.4, 0.3, 0]] * 2), np.array([False, True]), {})
-    found = table(calls, CLASSES, groupings_from(dict(ROWS), CLASSES), False)
+    verdicts = Verdicts(np.array([[0.3, 0.4, 0.3, 0]] * 2), np.ones(2), np.array([False, True]))
+    found = verdicts.table(CLASSES, groupings_from(dict(ROWS), CLASSES), 0.1)
     assert found["prediction"].tolist() == ["E. coli 1", "unknown"]
     assert found["group"].tolist() == ["TZP", "unknown"]
     assert found["group_probability"][0] == pytest.approx(0.6)

@@ -1,184 +1,227 @@
-"""`difframan train-classifier` and `difframan identify`."""
+"""`difframan identify`, and what it shares with `difframan composition`."""
 
 import argparse
 import sys
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import DiffRamanError
-from .options import (
-    DATA_HELP,
-    add_data_arguments,
-    add_device_argument,
-    add_preprocessing_arguments,
-    load_data,
-    load_unlabelled,
-    preprocessing_from,
-)
+from .options import DATA_HELP, add_data_arguments, add_device_argument, load_data
+from .train_classifier import DEVICE_NOTE
 
 if TYPE_CHECKING:
-    from ..identification.classifier import DiffRamanClassifier
-    from ..spectra import SpectraSet
+    import numpy as np
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
 
-NETWORKS = ("compact", "sanet", "resnet")
-_DEVICE_NOTE = (
-    "--device matters only to a classifier with a network. The default has none, runs on the CPU "
-    "and does not load torch."
-)
+    from ..identification.classifier import DiffRamanClassifier
+    from ..io import SpectraSet
 
 
 def register(commands: Any) -> None:
     parser = commands.add_parser(
-        "train-classifier", help="learn to identify labelled spectra", epilog=_DEVICE_NOTE
-    )
-    add = parser.add_argument
-    add("data", metavar="DATA", help=DATA_HELP)
-    add("-o", "--output", required=True, type=Path, metavar="CLASSIFIER", help="a folder")
-    add(
-        "--unlabelled", metavar="DATA", help="more spectra, used unless they cost held-out accuracy"
-    )
-    add("--network", choices=NETWORKS, help="add a network, which takes minutes and seldom helps")
-    add("--network-steps", type=int, metavar="N", help="its training steps (default: 400)")
-    add("--synthetic-per-class", type=int, metavar="N", help="for that network (default: 200)")
-    add("--seed", type=int, default=0, metavar="N", help="default: 0")
-    add_device_argument(parser)
-    add_data_arguments(parser)
-    add_preprocessing_arguments(parser)
-    parser.set_defaults(action=train_classifier)
-
-    parser = commands.add_parser(
-        "identify", help="name spectra with a saved classifier", epilog=_DEVICE_NOTE
+        "identify", help="name spectra with a saved classifier", epilog=DEVICE_NOTE
     )
     add = parser.add_argument
     add("classifier", metavar="CLASSIFIER", help="a folder or a Hub repo")
-    add("data", metavar="DATA", help=DATA_HELP)
-    add("-o", "--output", metavar="FILE", help=".csv, .tsv, .xlsx or .parquet; else CSV is printed")
+    # With nargs="*", argparse would not find DATA after a flag.
+    add(
+        "data", metavar="DATA", nargs="+", help=f"{DATA_HELP}; --contrast needs none"
+    ).required = False
     add(
         "--per-sample",
         nargs="?",
         const="",
         metavar="COLUMN",
-        help="one verdict for each sample or patient, named by COLUMN, the folders or the files",
+        help="one verdict for each sample or patient, named by COLUMN, the files or the folders",
     )
-    add(
-        "--grouping",
-        type=Path,
-        metavar="TABLE",
-        help="classes and their groups, such as treatments",
-    )
+    add("--grouping", type=Path, metavar="TABLE", help="classes and their groups, such as drugs")
     add("--all-probabilities", action="store_true", help="add a column for each class")
-    add("--unknown-level", type=float, metavar="SHARE", help="higher is stricter (default: 0.05)")
     add(
-        "--plot", type=Path, metavar="FILE", help="draw the bands behind a call: .png, .svg or .pdf"
+        "--coverage",
+        type=float,
+        default=0.9,
+        metavar="SHARE",
+        help="of the short list (default: 0.9)",
     )
+    add("--plot", type=Path, metavar="FILE", help="draw a map, or the bands behind a call")
     add("--row", type=int, metavar="N", help="the spectrum to draw, counted from 1 (default: 1)")
     add("--contrast", nargs=2, metavar="CLASS", help="draw what tells two classes apart instead")
-    add("--revision", help="of a Hub repo")
-    add_device_argument(parser)
-    add_data_arguments(parser)
+    add_shared_arguments(parser)
     parser.set_defaults(action=identify)
 
 
-def train_classifier(options: argparse.Namespace) -> None:
-    from ..identification.classifier import DiffRamanClassifier
-    from ..identification.saving import KIND
-    from ..saving.folders import claim
-
-    settings = {name: getattr(options, name) for name in ("network_steps", "synthetic_per_class")}
-    settings = {name: value for name, value in settings.items() if value is not None}
-    if settings and not options.network:
-        raise DiffRamanError("--network-steps and --synthetic-per-class need --network.")
-    classifier = DiffRamanClassifier(
-        preprocessing=preprocessing_from(options),
-        network=options.network,
-        random_state=options.seed,
-        device=options.device,
-        **settings,
-    )
-    data, unlabelled = load_data(options.data, options), None
-    if options.unlabelled:
-        unlabelled = load_unlabelled(options.unlabelled, options)
-    with claim(options.output, KIND):
-        classifier.fit(data, unlabelled=unlabelled).save_pretrained(options.output)
-    _describe(classifier)
-    print(f"Saved the classifier to {options.output}")
-
-
-def _describe(classifier: "DiffRamanClassifier") -> None:
-    report = classifier.report_
-    print(f"Learnt {len(classifier.classes_)} classes from {sum(report['counts']):,} spectra.")
-    if report["left_out"]:
-        print(f"Left out as copies, flat or synthetic: {report['left_out']:,}.")
-    print(
-        f"On held-out {report['held_out']}: accuracy {report['accuracy']:.1%}, "
-        f"calibration error {report['calibration_error']:.1%}."
-    )
-    if report["held_out"] == "spectra":
-        print("No replicate could be held out, so that is for the same measurement run only.")
-    if extra := report["unlabelled"]:
-        print(
-            f"Used {extra['used']:,} of {extra['given']:,} unlabelled spectra. Held-out accuracy "
-            f"was {extra['accuracy_without']:.1%} without them, {extra['accuracy_with']:.1%} with."
-        )
-    if classifier.network:
-        print(
-            f"The network has {report['members'][-1]['share']:.0%} of the weight. "
-            f"Held-out accuracy was {report['accuracy_without_network']:.1%} without it."
-        )
+def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-o", "--output", metavar="FILE", help=".csv, .tsv, .xlsx or .parquet; else CSV is printed")
+    add("--adapt", metavar="DATA", help="first adapt to these spectra of the new day or instrument")
+    add("--unknown-level", type=float, metavar="SHARE", help="higher is stricter (default: 0.05)")
+    add("--revision", help="of a Hub repo")
+    add_device_argument(parser)
+    add_data_arguments(parser)
 
 
 def identify(options: argparse.Namespace) -> None:
-    from ..identification import results
-    from ..identification.classifier import DiffRamanClassifier
-    from ..io.files import atomic_file
-    from ..io.writing import check_not_input
-
     if not options.plot and (options.contrast or options.row is not None):
         raise DiffRamanError("--row and --contrast need --plot FILE.")
+    if not options.data:
+        if not options.contrast or options.output:
+            raise DiffRamanError(
+                "DATA is needed, unless all you ask for is --plot with --contrast."
+            )
+        save_figure(load_classifier(options, []).plot_contrast(*options.contrast), options.plot)
+        print(f"Wrote {options.plot}", file=sys.stderr)
+        return
+
+    data = load_new_spectra(options.data, options)
+    classifier = load_classifier(options, [*data.sources, *filter(None, [options.grouping])])
+    samples = None if options.per_sample is None else find_samples(data, options.per_sample)
+    with warnings_as_notes():
+        figure = options.plot and _figure(classifier, data, samples, options)
+        table = classifier.identify(
+            data,
+            samples=samples,
+            grouping=options.grouping,
+            all_probabilities=options.all_probabilities,
+            coverage=options.coverage,
+        )
+    wrote = write_results(table, figure, options)
+    counts = f"{len(table):,}, of which {table['unknown'].sum():,} unknown"
+    if samples is None:
+        print(f"Spectra: {counts}.{wrote}", file=sys.stderr)
+    else:
+        print(f"Samples: {counts} and {table['mixed'].sum():,} mixed.{wrote}", file=sys.stderr)
+    _print_score(table, data, samples, classifier.classes_)
+
+
+def load_new_spectra(source: str | Sequence[str], options: argparse.Namespace) -> "SpectraSet":
+    # The labels are only passed on, so their spelling must not stop anything.
+    return load_data(source, options, similar_labels=options.similar_labels or "keep")
+
+
+def load_classifier(options: argparse.Namespace, inputs: list[Path]) -> "DiffRamanClassifier":
+    """The classifier as the flags set and adapt it. No output may replace one of the `inputs`."""
+    from ..identification.classifier import DiffRamanClassifier
+    from ..spectra import as_text
+
+    _check_outputs(options, inputs)
     classifier = DiffRamanClassifier.from_pretrained(
         options.classifier, options.device, revision=options.revision
     )
     if options.unknown_level is not None:
         classifier.set_params(unknown_level=options.unknown_level)
-    # The labels are only passed on, so their spelling must not stop anything.
-    data = load_data(options.data, options, similar_labels=options.similar_labels or "keep")
-    inputs = [*data.sources, *filter(None, [options.grouping])]
-    output = options.output and results.check_output(options.output, inputs)
-    figure = None
-    if options.plot:
-        check_not_input(options.plot, [*inputs, Path(options.classifier) / "card.png"])
-        figure = _figure(classifier, data, options)
+    if options.adapt:
+        reference = load_new_spectra(options.adapt, options)
+        # A folder's name, such as "monday", is read as a label, but is none of the classes.
+        if reference.labels is None or set(reference.labels).isdisjoint(
+            as_text(classifier.classes_)
+        ):
+            reference = replace(reference, labels=None)
+        _check_outputs(options, reference.sources)
+        classifier = classifier.adapt(reference)
+        kind = "unlabelled" if reference.labels is None else "labelled"
+        count = classifier.report_["adapted"]["spectra"]
+        print(f"note: adapted to {count:,} {kind} spectra", file=sys.stderr)
+    return classifier
 
-    samples = None if options.per_sample is None else results.samples_of(data, options.per_sample)
-    verdicts = classifier.identify(
-        data,
-        samples=samples,
-        grouping=options.grouping,
-        all_probabilities=options.all_probabilities,
-    )
-    table = results.described(verdicts, data) if samples is None else verdicts
-    if output:
-        results.write(table, output)
+
+def _check_outputs(options: argparse.Namespace, inputs: Sequence[Path]) -> None:
+    from ..io import PICTURE_SUFFIXES, TABLE_SUFFIXES, check_output
+
+    if options.output:
+        check_output(options.output, inputs, TABLE_SUFFIXES)
+    if options.plot:
+        card = Path(options.classifier) / "card.png"
+        check_output(options.plot, [*inputs, card], PICTURE_SUFFIXES)
+
+
+def find_samples(data: "SpectraSet", column: str) -> "np.ndarray":
+    from ..identification.samples import samples_of
+
+    samples, what = samples_of(data, column)
+    print(f"note: a sample was taken to be {what}", file=sys.stderr)
+    return samples
+
+
+@contextmanager
+def warnings_as_notes() -> Iterator[None]:
+    from ..io import DataWarning
+
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", DataWarning)
+        yield
+    for message in dict.fromkeys(str(warning.message) for warning in caught):
+        print(f"note: {message}", file=sys.stderr)
+
+
+def write_results(table: "DataFrame", figure: "Figure | None", options: argparse.Namespace) -> str:
+    """Write or print the table, save any figure, and return a sentence on the files written."""
+    from ..io import as_csv, write_table
+
+    if options.output:
+        write_table(table, options.output)
     else:
-        sys.stdout.write(results.as_csv(table))
+        sys.stdout.write(as_csv(table))
     if figure:
-        with atomic_file(options.plot) as draft:
-            figure.savefig(draft, dpi=150)
-    print(
-        f"{'Spectra' if samples is None else 'Samples'}: {len(table):,}, of which "
-        f"{verdicts['unknown'].sum():,} unknown." + (f" Wrote {output}" if output else ""),
-        file=sys.stderr,
-    )
+        save_figure(figure, options.plot)
+    files = " and ".join(str(path) for path in (options.output, options.plot) if path)
+    return files and f" Wrote {files}"
+
+
+def save_figure(figure: "Figure", path: Path) -> None:
+    from ..io.files import atomic_file
+
+    with atomic_file(path) as draft:
+        figure.savefig(draft, dpi=150)
 
 
 def _figure(
-    classifier: "DiffRamanClassifier", data: "SpectraSet", options: argparse.Namespace
-) -> Any:
-    if options.plot.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise DiffRamanError(f"{options.plot}: the name must end in .png, .svg or .pdf")
+    classifier: "DiffRamanClassifier",
+    data: "SpectraSet",
+    samples: "np.ndarray | None",
+    options: argparse.Namespace,
+) -> "Figure":
+    from ..identification.samples import positions_of, row_numbers
+
     if options.contrast:
         return classifier.plot_contrast(*options.contrast)
-    row = 1 if options.row is None else options.row
-    if not 1 <= row <= len(data):
-        raise DiffRamanError(f"--row must be from 1 to {len(data)}, not {row}.")
-    return classifier.plot_call(data[row - 1])
+    if options.row is None and positions_of(data) is not None:
+        return classifier.plot_composition(data, samples)
+    rows = row_numbers(data)
+    chosen = rows == (rows[0] if options.row is None else options.row)
+    if not chosen.any():
+        raise DiffRamanError(
+            f"--row must be a row with a spectrum, from 1 to {rows.max()}, not {options.row}."
+        )
+    return classifier.plot_call(data[chosen.argmax()])
+
+
+def _print_score(
+    table: "DataFrame", data: "SpectraSet", samples: "np.ndarray | None", classes: "np.ndarray"
+) -> None:
+    """How often the closest class is the label, where labels name the classifier's classes."""
+    import pandas as pd
+
+    from ..spectra import as_text
+
+    if data.labels is None:
+        return
+    labels = pd.Series(data.labels)
+    if data.synthetic is not None:
+        labels = labels.mask(data.synthetic)
+    if samples is not None:
+        grouped = labels.groupby(samples, sort=False)
+        labels = grouped.first().where(grouped.nunique() == 1).reset_index(drop=True)
+    if not (scored := labels.isin(as_text(classes))).any():
+        return
+    right = (table["closest"] == labels)[scored]
+    print(
+        f"The closest class is the label for {right.sum():,} of {len(right):,} "
+        f"{'spectra' if samples is None else 'samples'} of the trained classes: "
+        f"balanced accuracy {right.groupby(labels).mean().mean():.1%}.",
+        file=sys.stderr,
+    )

@@ -1,5 +1,7 @@
-"""Naming spectra: the classifier, and the diagnostic networks of the paper.
+"""Naming spectra and samples.
 
-Only `architectures`, `network`, `members` and `diagnostic` import torch, so the default classifier
-runs without it.
+`classifier` is the estimator. A spectrum passes through `preprocessor`, `drift`, `views`,
+`discriminant` and `ensemble`, and `confidence` turns the result into probabilities. `fitting`
+trains all that. `verdicts`, `composition` and `maps` say what whole samples hold. Only `networks`
+imports torch, so the default classifier runs without it.
 """

@@ -1,29 +1,24 @@
 """Plots of the Raman bands behind a call, and of those that tell two classes apart."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from matplotlib.figure import Figure
 from scipy.signal import find_peaks
-from scipy.special import softmax
 
 from ..plots import COLOURS
 from ..spectra import as_text
-
-if TYPE_CHECKING:
-    from .classifier import DiffRamanClassifier
+from .confidence import Predictions
+from .saving import State
 
 MARKED_BANDS = 6
 
 
 def call_figure(
-    classifier: "DiffRamanClassifier", spectrum: np.ndarray, chosen: int, rival: int
+    classifier: State, spectrum: np.ndarray, chosen: int, rival: int, predictions: Predictions
 ) -> Figure:
-    ensemble, names = classifier.ensemble_, as_text(classifier.classes_)
-    logits, clues = ensemble.judge(spectrum[None])
-    chances = softmax(logits[0])
-    title = ", not ".join(f"{names[k]:.40} ({chances[k]:.0%})" for k in (chosen, rival))
-    if classifier.novelty_.typicality(clues)[0] < classifier.unknown_level:
+    ensemble, names = classifier.ensemble, as_text(classifier.classes)
+    probabilities = predictions.probabilities[0] * predictions.reliability[0]
+    title = ", not ".join(f"{names[k]:.40} ({probabilities[k]:.0%})" for k in (chosen, rival))
+    if predictions.unknown[0]:
         title = f"Unknown. Closest: {title}"
     evidence = ensemble.evidence(spectrum, chosen, rival)
     legends = [f"speaks for {names[k]:.40}" for k in (chosen, rival)]
@@ -31,9 +26,9 @@ def call_figure(
     return _figure(classifier, title, (chosen, rival), sides, legends, spectrum)
 
 
-def contrast_figure(classifier: "DiffRamanClassifier", first: int, second: int) -> Figure:
-    ensemble, names = classifier.ensemble_, as_text(classifier.classes_)
-    one, other = classifier.class_means_[[first, second]]
+def contrast_figure(classifier: State, first: int, second: int) -> Figure:
+    ensemble, names = classifier.ensemble, as_text(classifier.classes)
+    one, other = classifier.ensemble.class_means[[first, second]]
     evidence = (ensemble.evidence(one, first, second) + ensemble.evidence(other, second, first)) / 2
     higher = ensemble.difference(first, second) > 0
     sides = (evidence.clip(min=0) * higher, -evidence.clip(min=0) * ~higher)
@@ -43,7 +38,7 @@ def contrast_figure(classifier: "DiffRamanClassifier", first: int, second: int) 
 
 
 def _figure(
-    classifier: "DiffRamanClassifier",
+    classifier: State,
     title: str,
     pair: tuple[int, int],
     sides: tuple[np.ndarray, np.ndarray],
@@ -51,11 +46,11 @@ def _figure(
     spectrum: np.ndarray | None = None,
 ) -> Figure:
     """Spectra above. Below, the evidence on the side of each class, with its main bands marked."""
-    shown = classifier.ensemble_.columns
-    axis, names = classifier.axis_[shown], as_text(classifier.classes_)
+    shown = classifier.ensemble.columns
+    axis, names = classifier.preprocessor.axis[shown], as_text(classifier.classes)
     figure = Figure(figsize=(11, 6), layout="constrained")
     above, below = figure.subplots(2, sharex=True)
-    curves = [(f"mean of {names[k]:.40}", classifier.class_means_[k]) for k in pair]
+    curves = [(f"mean of {names[k]:.40}", classifier.ensemble.class_means[k]) for k in pair]
     curves += [] if spectrum is None else [("this spectrum", spectrum)]
     for (name, curve), colour, layer in zip(curves, (*COLOURS, "0.6"), (3, 2, 1), strict=False):
         part = curve[shown] - curve[shown].mean()
@@ -78,7 +73,7 @@ def _figure(
     above.set_title(title, loc="left", parse_math=False)
     above.set_ylabel("Standardised intensity")
     below.set_ylabel("Log odds per point")
-    below.set_xlabel("Point" if classifier.intake_.numbered else "Raman shift (cm⁻¹)")
+    below.set_xlabel("Point" if classifier.preprocessor.numbered else "Raman shift (cm⁻¹)")
     for axes in (above, below):
         axes.margins(x=0, y=0.15)
         axes.spines[["top", "right"]].set_visible(False)

@@ -1,48 +1,51 @@
 """The scikit-learn classifier: raw spectra in, names out."""
 
-import warnings
 from collections.abc import Mapping
-from dataclasses import replace
-from hashlib import blake2b
-from numbers import Integral, Real
+from copy import copy
+from numbers import Real
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pandas import DataFrame
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_array, check_random_state
+from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ..errors import DiffRamanError
+from ..errors import DiffRamanError, check_integer
+from ..io import SpectraSet
 from ..io.files import PathLike
 from ..labels import class_ids
 from ..preprocessing import Preprocessing, resample
-from ..spectra import SpectraSet, as_floats, as_text
+from ..spectra import as_floats, as_text
 from . import saving
-from .batches import judge_in_batches
-from .fitting import NetworkTrainer, fit_ensemble
-from .intake import Intake
-from .views import MIN_POINTS
+from .adaptation import adapt
+from .composition import composition_table
+from .fitting import NetworkTrainer, TrainingSet, fit_ensemble
+from .groupings import groupings_from
+from .inference import Inference, single_threaded_blas
+from .marks import synthetic_rows
+from .preprocessor import Preprocessor
+from .samples import positions_of, sample_members, with_own_columns
+from .training_data import FLOATS, usable_rows, usable_unlabelled
+from .verdicts import Verdicts
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-    from pandas import DataFrame
 
     from ..training import Recipe
 
 Spectra = ArrayLike | SpectraSet
-_FLOATS = [np.float64, np.float32]
 
 
 class DiffRamanClassifier(ClassifierMixin, BaseEstimator):
     """Identify spectra from a few raw or preprocessed ones of each class.
 
-    Regularised discriminants look at several filtered views of each spectrum. Their weights and
-    the temperature of the probabilities are fitted on held-out replicates and held-out
-    spectra. Every method takes an array whose columns are those of training, or a `SpectraSet` on
-    any axis that covers `axis_`.
+    Regularised discriminants look at several filtered views of each spectrum, and are weighted by
+    how well they name held-out replicates and spectra. Every method takes an array whose columns
+    are those of training, or a `SpectraSet` on any axis that covers `axis_`.
 
     Args:
         wavenumbers: The shift of each column in cm⁻¹, in any order. None takes the columns as they
@@ -53,7 +56,7 @@ class DiffRamanClassifier(ClassifierMixin, BaseEstimator):
         network_steps: Its training steps, if not the default.
         synthetic_per_class: How many DiffRaman spectra of each class that network also trains on.
         preset: The recipe of their generator.
-        unknown_level: A spectrum is unknown if it is stranger than all but this share of the
+        unknown_level: A spectrum is unknown if it is less typical than all but this share of the
             held-out ones. 0 calls none unknown.
         random_state: Seeds the folds, the network and the generator.
         device: Where those two run, such as "cpu", "cuda" or "mps"; by default a GPU if there
@@ -62,8 +65,8 @@ class DiffRamanClassifier(ClassifierMixin, BaseEstimator):
     Attributes:
         classes_: The labels, sorted.
         axis_: The shifts that new spectra must cover.
-        report_: What was held out, the accuracy and calibration error there, each member's share
-            and accuracy, and what became of the unlabelled spectra.
+        report_: What was held out; the accuracy there, with its interval and for each class; the
+            calibration error; each member's share; and what became of the unlabelled spectra.
     """
 
     def __init__(
@@ -105,59 +108,82 @@ class DiffRamanClassifier(ClassifierMixin, BaseEstimator):
             unlabelled: More spectra. They are used unless that costs held-out accuracy.
         """
         self._check_settings()
-        wavenumbers, real = self.wavenumbers, None
+        wavenumbers, synthetic = self.wavenumbers, synthetic_rows(y)
         if isinstance(X, SpectraSet):
             y, groups = X.labels if y is None else y, X.groups if groups is None else groups
             if y is None:
                 raise DiffRamanError("The spectra have no labels, so there is nothing to learn.")
-            real = None if X.synthetic is None else ~X.synthetic
+            synthetic = synthetic if X.synthetic is None else X.synthetic
             if wavenumbers is None:
                 wavenumbers, X = X.wavenumbers, X.spectra
             else:
                 X = resample(X.spectra, X.wavenumbers, wavenumbers)
-        spectra, labels = validate_data(self, X, y, dtype=_FLOATS)
+        spectra, labels = validate_data(self, X, y, dtype=FLOATS)
         if (nameless := as_text(labels) == "").any():
             raise DiffRamanError(
                 f"Spectrum {nameless.argmax() + 1} has no label. Give those without as unlabelled."
             )
         check_classification_targets(labels)
-        replicates = None if groups is None else as_text(groups)
-        if replicates is not None and replicates.shape != labels.shape:
-            raise DiffRamanError(f"There are {len(labels)} spectra, but {replicates.size} groups.")
         axis = None if wavenumbers is None else as_floats(wavenumbers, "wavenumbers").astype(float)
-        intake = Intake.of(spectra.shape[1], axis, self.preprocessing)
-        spectra = intake(spectra)
-        keep = _usable(spectra, labels, real)
-        classes, targets = np.unique(labels[keep], return_inverse=True)
-        spectra = spectra if keep.all() else spectra[keep]
+        preprocessor = Preprocessor.of(spectra.shape[1], axis, self.preprocessing)
+        rows, replicates = usable_rows(spectra, labels, groups, synthetic, preprocessor)
+        classes, targets = np.unique(labels[rows], return_inverse=True)
+        treated = preprocessor(spectra if len(rows) == len(spectra) else spectra[rows])
 
         seed = int(check_random_state(self.random_state).randint(2**31))
-        self.ensemble_, self.novelty_, self.report_ = fit_ensemble(
-            intake.shifts,
-            spectra,
-            targets,
-            true_shifts=intake.true_shifts,
-            rng=np.random.default_rng(seed),
-            groups=None if replicates is None else replicates[keep],
-            unlabelled=_treat_unlabelled(unlabelled, intake),
-            train_network=self._network_trainer(intake.shifts, classes, seed),
-        )
+        with single_threaded_blas():
+            ensemble, self.confidence_, self.report_ = fit_ensemble(
+                TrainingSet(preprocessor.shifts, treated, targets, replicates),
+                true_shifts=preprocessor.true_shifts,
+                seed=seed,
+                unlabelled=usable_unlabelled(unlabelled, preprocessor),
+                train_network=self._network_trainer(preprocessor.shifts, classes, seed),
+            )
         # New spectra need not cover what is never looked at.
-        if intake.can_crop(used := self.ensemble_.columns):
-            intake, spectra = replace(intake, axis=intake.axis[used]), spectra[:, used]
-            self.ensemble_ = self.ensemble_.cropped()
-        self.report_ |= {"counts": np.bincount(targets).tolist(), "left_out": int((~keep).sum())}
-        self.class_means_ = np.stack([spectra[targets == k].mean(0) for k in range(len(classes))])
-        self.classes_, self.intake_ = classes, intake
+        if preprocessor.can_crop(ensemble.columns):
+            preprocessor, ensemble = preprocessor.cropped(ensemble.columns), ensemble.cropped()
+        counts = np.bincount(targets).tolist()
+        self.report_ |= {"counts": counts, "left_out": len(spectra) - len(rows)}
+        self.classes_, self.ensemble_, self.preprocessor_ = classes, ensemble, preprocessor
         return self
+
+    def adapt(self, X: Spectra, y: ArrayLike | None = None) -> Self:
+        """A copy that is adapted to a new day or instrument. This one stays as it is.
+
+        Args:
+            X: Spectra from there. Those of a `SpectraSet` bring their labels, if they have any.
+            y: Their classes, which may be only some of `classes_`. A few spectra of every class
+                help most. Without labels, give many spectra.
+        """
+        data = self._prepare(X)
+        labels = as_text(y) if y is not None else data.labels
+        if labels is not None and labels.shape != (len(data),):
+            raise DiffRamanError(f"There are {len(data)} spectra, but {labels.size} labels.")
+        spectra = self.preprocessor_(data)
+        usable = spectra.any(axis=1) & self.preprocessor_.passes(data)
+        usable &= True if data.synthetic is None else ~data.synthetic
+        # Blanks must not count, but on a new instrument every spectrum may be unknown.
+        usable &= ~self.confidence_.novelty.is_blank(self._inference.outputs(data)) | (
+            labels is not None
+        )
+        if not usable.any():
+            raise DiffRamanError("There is nothing to adapt to: all are blank or synthetic.")
+        names = as_text(self.classes_).tolist()
+        targets = None if labels is None else class_ids(labels[usable], names)
+        adapted = copy(self)
+        adapted.ensemble_ = adapt(self.ensemble_, spectra[usable], targets)
+        summary = {"spectra": int(usable.sum()), "labelled": labels is not None}
+        adapted.report_ = self.report_ | {"adapted": summary}
+        return adapted
 
     @property
     def axis_(self) -> np.ndarray:
-        return self.intake_.axis
+        return self.preprocessor_.axis
 
     def predict_proba(self, X: Spectra) -> np.ndarray:
         """The probability of each of `classes_`, if there are no others and all are as common."""
-        return self._judge(X)[0]
+        data = self._prepare(X)
+        return self._inference.per_spectrum(data).probabilities
 
     def predict(self, X: Spectra) -> np.ndarray:
         """The likeliest class, even for a spectrum that `is_unknown`."""
@@ -166,7 +192,8 @@ class DiffRamanClassifier(ClassifierMixin, BaseEstimator):
 
     def is_unknown(self, X: Spectra) -> np.ndarray:
         """True for each spectrum that is unlike every class, such as a blank."""
-        return self._judge(X)[1] < self.unknown_level
+        data = self._prepare(X)
+        return self._inference.per_spectrum(data).unknown
 
     def identify(
         self,
@@ -175,26 +202,67 @@ class DiffRamanClassifier(ClassifierMixin, BaseEstimator):
         samples: ArrayLike | None = None,
         grouping: PathLike | Mapping[Any, str] | None = None,
         all_probabilities: bool = False,
-    ) -> "DataFrame":
+        coverage: float = 0.9,
+    ) -> DataFrame:
         """A table with a verdict for each spectrum, which may be "unknown".
+
+        Its `probability` is the chance that the name is right, allowing for untrained classes.
+        A `DataWarning` says when the calibration of most spectra has drifted.
+
+        Args:
+            X: The spectra. A `SpectraSet` gives the table its own columns too.
+            samples: The sample or patient of each, or the name of the column that holds it. The
+                table then has a row for each sample, which may also be "mixed".
+            grouping: Class → group, such as its treatment: a mapping, or a CSV or xlsx table.
+            all_probabilities: Add a column for each class, as from `predict_proba`.
+            coverage: How often the `short_list` should hold the true class.
+        """
+        data, names = self._prepare(X), as_text(self.classes_)
+        _check_share(coverage, "coverage", "neither")
+        groupings = {} if grouping is None else groupings_from(grouping, names)
+        threshold = self.confidence_.short_list_threshold(coverage)
+        layout = (names, groupings, threshold, all_probabilities)
+        if samples is not None:
+            sample_names, members = sample_members(data, samples)
+            predictions, compositions = self._inference.per_sample(data, members)
+            self._inference.warn_of_drift(predictions)
+            table = Verdicts.of_samples(predictions, compositions).table(*layout)
+            table.insert(0, "sample", sample_names)
+            return table
+        self._inference.warn_of_drift([spectra := self._inference.per_spectrum(data)])
+        table = Verdicts.of_spectra(spectra).table(*layout)
+        if self.preprocessor_.preprocessing.min_snr:
+            table["low_snr"] = ~self.preprocessor_.passes(data)
+        return with_own_columns(table, X) if isinstance(X, SpectraSet) else table
+
+    def composition(self, X: Spectra, samples: ArrayLike | None = None) -> DataFrame:
+        """For each sample, the `fraction` of each class and of "unknown", with a 90% interval.
+
+        `share_of` says what that is a share of: the "spectra", where each is of one class, or the
+        Raman "signal", where they are themselves mixed. Neither is a count of cells.
 
         Args:
             X: The spectra.
-            samples: The sample or patient of each. The table then has a row for each sample.
-            grouping: Class → group, such as its treatment: a mapping, or a CSV or xlsx table.
-            all_probabilities: Add a column for each class.
+            samples: The sample of each, or the name of the column that holds it. By default, an
+                array is one sample, and a `SpectraSet` is divided as `--per-sample` divides it.
         """
-        from . import verdicts
-        from .groupings import groupings_from
+        data = self._prepare(X)
+        names, members = sample_members(data, "" if samples is None else samples)
+        predictions, compositions = self._inference.per_sample(data, members)
+        self._inference.warn_of_drift(predictions)
+        return composition_table(names, compositions, as_text(self.classes_))
 
-        check_is_fitted(self)
-        names = as_text(self.classes_)
-        groupings = {} if grouping is None else groupings_from(grouping, names)
-        chances, typicality = self._judge(X)
-        calls = verdicts.Calls(chances, typicality < self.unknown_level, {"typicality": typicality})
-        if samples is not None:
-            calls = verdicts.per_sample(calls, as_text(samples))
-        return verdicts.table(calls, names, groupings, all_probabilities)
+    def plot_composition(self, X: Spectra, samples: ArrayLike | None = None) -> "Figure":
+        """Each sample's composition, beside its map if `X` has the columns x and y."""
+        from .maps import composition_figure
+
+        data = self._prepare(X)
+        names, members = sample_members(data, "" if samples is None else samples)
+        predictions, compositions = self._inference.per_sample(data, members)
+        table = composition_table(names, compositions, as_text(self.classes_))
+        return composition_figure(
+            table, predictions, [positions_of(data, rows) for rows in members]
+        )
 
     def explain(self, spectrum: Spectra, against: Any = None) -> np.ndarray:
         """How much each shift of `axis_` adds to the log odds of one spectrum's call.
@@ -207,19 +275,21 @@ class DiffRamanClassifier(ClassifierMixin, BaseEstimator):
         """The bands that drove the call on one spectrum."""
         from .bands import call_figure
 
-        return call_figure(self, *self._call(spectrum, against))
+        row, chosen, rival = self._call(spectrum, against)
+        predictions = self.confidence_(self.ensemble_(row[None]), self.unknown_level)
+        return call_figure(self._state(), row, chosen, rival, predictions)
 
     def plot_contrast(self, first: Any, second: Any) -> "Figure":
         """The bands that tell two classes apart."""
         from .bands import contrast_figure
 
         check_is_fitted(self)
-        return contrast_figure(self, *self._pair(self._index(first), self._index(second)))
+        return contrast_figure(self._state(), *self._pair(self._index(first), self._index(second)))
 
     def save_pretrained(self, save_directory: PathLike) -> None:
         """Save safetensors, JSON and a card, in place of any earlier classifier there."""
         check_is_fitted(self)
-        saving.save(self, save_directory)
+        saving.save(self._state(), save_directory)
 
     @classmethod
     def from_pretrained(
@@ -228,8 +298,22 @@ class DiffRamanClassifier(ClassifierMixin, BaseEstimator):
         """Load from a folder or a Hub repo, with `hub_options` such as revision and token."""
         from ..saving import hub
 
-        classifier = cls(device=device)
-        saving.restore(classifier, hub.locate(pretrained_model_name_or_path, **hub_options))
+        state = saving.load(hub.locate(pretrained_model_name_or_path, **hub_options))
+        preprocessor, steps = state.preprocessor, state.preprocessor.preprocessing
+        classifier = cls(
+            None if preprocessor.numbered else preprocessor.columns,
+            preprocessing=steps if steps.to_config() else None,
+            device=device,
+            **state.settings,
+        )
+        classifier.classes_, classifier.report_ = state.classes, state.report
+        classifier.ensemble_, classifier.confidence_ = state.ensemble, state.confidence
+        classifier.preprocessor_, classifier.n_features_in_ = (
+            preprocessor,
+            len(preprocessor.columns),
+        )
+        if state.feature_names:
+            classifier.feature_names_in_ = np.array(state.feature_names, dtype=object)
         return classifier
 
     def push_to_hub(self, repo_id: str, **push_options: Any) -> str:
@@ -241,17 +325,11 @@ class DiffRamanClassifier(ClassifierMixin, BaseEstimator):
             return hub.push(folder, repo_id, **push_options)
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "intake_")
+        return hasattr(self, "preprocessor_")
 
     def _check_settings(self) -> None:
-        if not (isinstance(self.unknown_level, Real) and 0 <= float(self.unknown_level) < 1):
-            raise DiffRamanError(
-                f"unknown_level must be from 0 to below 1: {self.unknown_level!r}."
-            )
-        if not (isinstance(self.synthetic_per_class, Integral) and self.synthetic_per_class >= 0):
-            raise DiffRamanError(
-                f"synthetic_per_class must be a count: {self.synthetic_per_class!r}."
-            )
+        _check_share(self.unknown_level, "unknown_level", "left")
+        check_integer(self.synthetic_per_class, "synthetic_per_class", minimum=0)
         if not isinstance(self.preprocessing, Preprocessing | None):
             raise DiffRamanError(f"preprocessing must be a Preprocessing: {self.preprocessing!r}.")
 
@@ -261,7 +339,7 @@ class DiffRamanClassifier(ClassifierMixin, BaseEstimator):
         if self.network is None:
             return None
         from ..training import Run
-        from .members import NetworkRecipe
+        from .networks.member import NetworkRecipe
 
         settings = (self.network, self.network_steps, self.synthetic_per_class, self.preset)
         return NetworkRecipe(shifts, as_text(classes), *settings, Run(seed, device=self.device))
@@ -271,27 +349,29 @@ class DiffRamanClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         self._check_settings()
         if network := self.ensemble_.network:
-            from ..models.devices import pick_device
-
-            network.model.to(pick_device(self.device))
+            network.model.move_to(self.device)
         if not isinstance(X, SpectraSet):
-            X = validate_data(self, X, dtype=_FLOATS, reset=False)
-        return self.intake_.as_set(X)  # type: ignore[arg-type]
+            X = validate_data(self, X, dtype=FLOATS, reset=False)
+        return self.preprocessor_.as_set(X)  # type: ignore[arg-type]
 
-    def _judge(self, X: Spectra) -> tuple[np.ndarray, np.ndarray]:
-        """Probabilities and typicality."""
-        data = self._prepare(X)
-        chances, clues = judge_in_batches(self.ensemble_, self.intake_, data)
-        return chances, self.novelty_.typicality(clues)
+    def _state(self) -> saving.State:
+        feature_names = as_text(getattr(self, "feature_names_in_", [])).tolist()
+        parts = (self.preprocessor_, self.ensemble_, self.confidence_)
+        settings = {name: getattr(self, name) for name in saving.SETTINGS}
+        return saving.State(self.classes_, feature_names, *parts, settings, self.report_)
+
+    @property
+    def _inference(self) -> Inference:
+        return Inference(self.preprocessor_, self.ensemble_, self.confidence_, self.unknown_level)
 
     def _call(self, spectrum: Spectra, against: Any) -> tuple[np.ndarray, int, int]:
         """One treated spectrum, its class and the class to compare with."""
         bare = not isinstance(spectrum, SpectraSet) and np.ndim(spectrum) == 1
         data = self._prepare(np.atleast_2d(spectrum) if bare else spectrum)  # type: ignore[arg-type]
-        rows = self.intake_(data)
+        rows = self.preprocessor_(data)
         if len(rows) != 1:
             raise DiffRamanError(f"One spectrum is explained at a time, not {len(rows)}.")
-        chosen, second = np.argsort(-self.ensemble_.judge(rows)[0][0], kind="stable")[:2]
+        chosen, second = np.argsort(-self.ensemble_(rows).logits[0], kind="stable")[:2]
         return rows[0], *self._pair(chosen, second if against is None else self._index(against))
 
     def _index(self, label: Any) -> int:
@@ -303,27 +383,10 @@ class DiffRamanClassifier(ClassifierMixin, BaseEstimator):
         return int(first), int(second)
 
 
-def _usable(spectra: np.ndarray, labels: np.ndarray, real: np.ndarray | None) -> np.ndarray:
-    """The rows to learn from. A copy on both sides of a fold would make every call look sure."""
-    keep = np.ones(len(labels), bool) if real is None else real.copy()
-    if spectra.shape[1] >= MIN_POINTS and (flat := keep & ~spectra.any(axis=1)).any():
-        warnings.warn(f"Flat spectra were left out of training: {flat.sum()}.", stacklevel=3)
-        keep &= ~flat
-    seen = set()
-    for row in np.flatnonzero(keep):
-        key = (blake2b(spectra[row].tobytes(), digest_size=16).digest(), labels[row])
-        keep[row] = key not in seen
-        seen.add(key)
-    if lost := set(labels.tolist()) - set(labels[keep].tolist()):
-        raise DiffRamanError(f"The class {min(lost)} has only flat or synthetic spectra.")
-    if len(set(labels.tolist())) < 2:
-        raise DiffRamanError("A classifier needs spectra of two classes or more, not of one class.")
-    return keep
-
-
-def _treat_unlabelled(unlabelled: Spectra | None, intake: Intake) -> np.ndarray | None:
-    if isinstance(unlabelled, SpectraSet):
-        return intake(unlabelled.real) if len(unlabelled.real) else None
-    if unlabelled is None or not len(np.asarray(unlabelled)):
-        return None
-    return intake(check_array(unlabelled, dtype=_FLOATS, input_name="unlabelled"))
+def _check_share(value: float, name: str, include_boundaries: str) -> None:
+    try:
+        check_scalar(value, name, Real, min_val=0, max_val=1, include_boundaries=include_boundaries)
+    except (TypeError, ValueError) as error:
+        raise DiffRamanError(str(error)) from None
+    if np.isnan(value):
+        raise DiffRamanError(f"{name} must be a number.")

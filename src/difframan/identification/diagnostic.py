@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 
 from ..errors import DiffRamanError
+from ..io import SpectraSet
 from ..labels import class_ids
 from ..pipelines.generation import DiffRamanPipeline
 from ..preprocessing import Preprocessing, resample
-from ..spectra import SpectraSet
 from ..training import Run
 from .classifier import DiffRamanClassifier
 from .ensemble import ViewNetwork
-from .members import generate
-from .network import train_network
+from .networks.synthetic import training_spectra
+from .networks.training import train_balanced
 from .views import View
 
 
@@ -42,27 +42,22 @@ def train_diagnostic_model(
     if pipeline is not None:
         if preprocessing is not None:
             raise DiffRamanError("The pipeline brings its own preprocessing, so give no other.")
-        steps = Preprocessing.from_config(pipeline.vqvae.config.domain["preprocessing"])
-        preprocessing = steps.onto(pipeline.wavenumbers)
-    # The discriminants get no say in the class, but still tell when a spectrum is unknown.
+        preprocessing = pipeline.domain.preprocessing.onto(pipeline.wavenumbers)
+    # The discriminants get no weight in the class, but still tell when a spectrum is unknown.
     classifier = DiffRamanClassifier(preprocessing=preprocessing, random_state=run.seed).fit(data)
     classifier.set_params(network=architecture, synthetic_per_class=0, device=run.device)
 
     names = classifier.classes_.tolist()
-    spectra, targets = classifier.intake_(data), class_ids(data.labels, names)
+    spectra, targets = classifier.preprocessor_(data), class_ids(data.labels, names)
     marked = np.zeros(len(data), bool) if data.synthetic is None else data.synthetic
     made, wanted = spectra[marked], targets[marked]
     if pipeline is not None:
-        output = generate(pipeline, names, synthetic_per_class, run)
+        output = training_spectra(pipeline, names, synthetic_per_class, run)
         made = np.r_[made, resample(output.spectra, output.wavenumbers, classifier.axis_)]
         wanted = np.r_[wanted, class_ids(output.labels, names)]
-    model = train_network(
-        spectra[~marked],
-        targets[~marked],
-        (made, wanted),
-        architecture=architecture,
-        run=run,
-        **schedule,
+    real = ~marked & classifier.preprocessor_.passes(data)
+    model = train_balanced(
+        spectra[real], targets[real], (made, wanted), architecture, run, **schedule
     )
     classifier.ensemble_ = replace(
         classifier.ensemble_,

@@ -1,142 +1,147 @@
-"""Regularised Gaussian classes on one view, in closed form.
+"""Regularised discriminant analysis (Friedman 1989) on one view, in closed form.
 
-Features are weighted by their relevance. With residuals R from the class means, scaled to unit mean
-square length, all classes share the covariance I + a RᵀR, and class k may add b RₖᵀRₖ of its own.
-By Woodbury's identity each inverse is I − DᵀD for a D with no more rows than there are spectra or
-features, so the cost grows with the square of the smaller of the two.
+All classes share the covariance I + C / λ, where C holds the leading principal components of the
+residuals from the class means, and λ is the shrinkage. Each class adds the leading components of
+its own residuals, which makes the discriminant quadratic.
+
+Only half of the components are kept, and none that is the work of a single spectrum. The others
+are noise, and with them the model would reveal its training spectra.
 """
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import eigh, solve_triangular
-from scipy.ndimage import gaussian_filter1d
 
-from ..labels import label_members
+from ..labels import class_members
 
-KINDS = ("linear", "quadratic")  # the shared covariance alone, and with each class's own
-SHARED = 15  # a × √(degrees of freedom)
-OWN = 15  # b / a
-OWN_RANK = 16
-LEAST_DISTANCE = 1e-6
-EVEN_SHARE = 0.3  # of the mean variance, which is added to each feature's to temper its relevance
+# λ, in units of the mean squared residual times the root of the degrees of freedom.
+SHRINKAGES = (2 / 3, 2 / 30, 2 / 300, 2 / 3000)
+CLASS_WEIGHT = 50  # of a class's own residuals in its covariance, beside the shared ones
+MAX_COMPONENTS, MAX_CLASS_COMPONENTS = 200, 16
+MAX_LEVERAGE = 0.8  # one spectrum's share of the variance along a component
+MIN_DISTANCE = 1e-6
+_MAX_FEATURE = 1e6  # after scaling, so that float32 holds its square
 
 
 @dataclass(frozen=True)
 class Discriminant:
-    """All float32, as saved. Every array but `centre` and `size` is about standardised features.
+    """Squared Mahalanobis distances to each class. No array has a row for a training spectrum.
 
     Attributes:
-        centre: The mean of the features, shape (m,).
-        size: What each feature is divided by, shape (m,) or (1,).
-        means: Shape (classes, m).
-        shared: D for the shared covariance, shape (rows, m).
-        own: The further rows of D for each class, padded with zeros, shape (classes, rank, m).
+        centre: What is subtracted from the features, shape (m,).
+        scale: What they are then divided by, shape (m,) or (1,).
+        means: Of the scaled features, shape (classes, m).
+        components: Orthonormal rows, shape (q, m).
+        discounts: For each shrinkage, the share of a squared gap along each component that the
+            shared covariance explains, shape (shrinkages, q).
+        class_components: Rows D, in terms of `components`, such that a class's own precision
+            matrix is the shared one less DᵀD. Shape (shrinkages, classes, rank, q).
+        inflation: What each class's distances are divided by, because a mean of few spectra is
+            itself uncertain. Shape (classes,).
     """
 
     centre: np.ndarray
-    size: np.ndarray
+    scale: np.ndarray
     means: np.ndarray
-    shared: np.ndarray
-    own: np.ndarray
+    components: np.ndarray
+    discounts: np.ndarray
+    class_components: np.ndarray
+    inflation: np.ndarray
 
     @classmethod
-    def fit(cls, features: np.ndarray, targets: np.ndarray, says: np.ndarray) -> "Discriminant":
+    def fit(
+        cls, features: np.ndarray, targets: np.ndarray, sample_weight: np.ndarray | None = None
+    ) -> "Discriminant":
         """`targets` must hold every class from 0 up.
 
-        `says` weight the rows in their class's mean and own covariance, but not in the shared one.
+        `sample_weight` counts in a class's mean and own covariance, but not in the shared one.
         """
-        classes, says = label_members(targets), says.astype(features.dtype)
-        centre = features.mean(0, dtype=float).astype(np.float32)
-        residuals = features - centre
-        means = np.stack([says[rows] @ residuals[rows] / says[rows].sum() for rows in classes])
-        for rows, mean in zip(classes, means, strict=True):
-            residuals[rows] -= mean
-        freedom = max(len(targets) - len(classes), 1)
-        within = np.einsum("ij,ij->j", residuals, residuals, dtype=float) / freedom
-        size = _sizes(means.var(0, dtype=float), within)
-        residuals *= (np.sqrt(SHARED / np.sqrt(freedom)) / size).astype(features.dtype)
+        members, dtype = class_members(targets), features.dtype
+        weight = np.ones(len(targets)) if sample_weight is None else sample_weight
+        counts, freedom = np.bincount(targets, weight), max(len(targets) - len(members), 1)
+        means = np.stack([weight[rows].astype(dtype) @ features[rows] for rows in members])
+        means /= counts[:, None].astype(dtype)
+        residuals, centre = features - means[targets], means.mean(0)
+        means -= centre
+        variance = max(np.vdot(residuals, residuals) / freedom, 1e-5 * np.vdot(means, means))
+        scale = np.sqrt([variance or 1], dtype=dtype)
+        residuals /= scale
 
-        pooled = _square_root(residuals).astype(float)
-        shared = _deflation(pooled, pooled)
-        own = np.zeros((len(classes), min(OWN_RANK, max(map(len, classes))), len(centre)))
-        # Rows with little say must not weaken the others by adding to the degrees of freedom.
-        pulls = np.sqrt(OWN * says / np.sqrt(says.mean()))[:, None]
-        for k, rows in enumerate(classes):
-            leading = _leading(pulls[rows] * residuals[rows], OWN_RANK).astype(float)
-            directions = _deflation(leading, leading - leading @ shared.T @ shared)
-            own[k, : len(directions)] = directions
-        arrays = (centre, size, means / size, shared, own)
-        return cls(*(np.array(array, np.float32, order="C") for array in arrays))
+        variances, components = _principal_components(residuals, freedom // 2)
+        scores = residuals @ components.T
+        common = (scores**2).max(0) < MAX_LEVERAGE * variances
+        variances, components, scores = variances[common], components[common], scores[:, common]
+        shrinkages = np.sqrt(freedom) * np.array(SHRINKAGES)[:, None]
+        discounts = variances / (variances + shrinkages)
+        by_class = [np.sqrt(weight[rows, None]) * scores[rows] for rows in members]
+        own = _class_components(by_class, counts, 1 - discounts, shrinkages)
+        arrays = (means / scale, components, discounts, own, 1 + 1 / counts)
+        return cls(centre, scale, *(np.asarray(array, dtype) for array in arrays))
+
+    def scaled(self, features: np.ndarray) -> np.ndarray:
+        rows = features - self.centre
+        rows /= self.scale
+        return rows.clip(-_MAX_FEATURE, _MAX_FEATURE, out=rows)
 
     def distances(self, features: np.ndarray) -> np.ndarray:
-        """Squared Mahalanobis distances of each kind to each class, shape (2, n, classes)."""
-        matrix, lengths, own_means = self._projection
-        rows = features - self.centre
-        rows /= self.size
-        edges = np.cumsum([len(self.means), len(self.shared)])
-        towards, shared, own = np.split(rows @ matrix, edges, axis=1)
-        linear = (np.vecdot(rows, rows) - np.vecdot(shared, shared))[:, None] - 2 * towards
-        linear += lengths
-        own = own.reshape(len(rows), *own_means.shape) - own_means
-        quadratic = linear - np.einsum("nrk,nrk->nk", own, own)
-        return np.stack([linear, quadratic]).clip(LEAST_DISTANCE)
+        """Shape (shrinkages, classes, n)."""
+        rows, mean_scores = self.scaled(features), self._mean_scores
+        scores = self.components @ rows.T
+        plain = np.vecdot(rows, rows) - 2 * self.means @ rows.T
+        plain += np.vecdot(self.means, self.means)[:, None]
+        discounted = self.discounts[:, None] * mean_scores
+        shared = plain - (self.discounts @ scores**2)[:, None] + 2 * discounted @ scores
+        shared -= np.vecdot(discounted, mean_scores)[..., None]
+        own = self.class_components @ scores - self.class_components @ mean_scores[..., None]
+        quadratic = shared - np.einsum("skrn,skrn->skn", own, own)
+        return (quadratic / self.inflation[:, None]).clip(MIN_DISTANCE)
+
+    def distance_terms(self, feature_row: np.ndarray, target: int) -> np.ndarray:
+        """Each feature's part in the distances to one class, shape (shrinkages, m)."""
+        gap = self.scaled(feature_row.astype(float)) - self.means[target]
+        scores, own = self.components @ gap, self.class_components[:, target]
+        explained = self.discounts * scores + np.einsum("sr,srq->sq", own @ scores, own)
+        return gap * (gap - explained @ self.components) / self.inflation[target]
+
+    def times_precision(self, rows: np.ndarray) -> np.ndarray:
+        """Scaled rows times the inverse of each shared covariance, shape (shrinkages, n, m)."""
+        return rows - (rows @ self.components.T * self.discounts[:, None]) @ self.components
+
+    def cosine_similarity(self, features: np.ndarray) -> np.ndarray:
+        """To the most similar class mean, shape (n,)."""
+        means = self.centre + self.scale * self.means
+        means /= np.linalg.norm(means, axis=1, keepdims=True).clip(1e-30)
+        return (means @ features.T).max(0) / np.sqrt(np.vecdot(features, features)).clip(1e-30)
 
     @cached_property
-    def _projection(self) -> tuple[np.ndarray, ...]:
-        """One matrix for every product that `distances` needs, and the class means' own parts."""
-        means, shared = self.means.astype(float), self.shared.astype(float)
-        weighted = means - means @ shared.T @ shared
-        matrix = np.vstack([weighted, shared, *self.own.swapaxes(0, 1)]).T
-        parts = (matrix, np.vecdot(weighted, means), np.einsum("krm,km->rk", self.own, means))
-        return tuple(part.astype(np.float32) for part in parts)
-
-    def likeness(self, features: np.ndarray) -> np.ndarray:
-        """The cosine of the angle to the most similar class mean, shape (n,)."""
-        means = self.centre + self.size * self.means
-        means /= np.linalg.norm(means, axis=1, keepdims=True).clip(1e-30)
-        return (features @ means.T).max(1) / np.linalg.norm(features, axis=1).clip(1e-30)
-
-    def terms(self, feature_row: np.ndarray, target: int) -> np.ndarray:
-        """Each feature's part in the two distances to one class, shape (2, m)."""
-        gap = (feature_row - self.centre) / self.size - self.means[target]
-        linear = gap - gap @ self.shared.T @ self.shared
-        return gap * np.stack([linear, linear - gap @ self.own[target].T @ self.own[target]])
+    def _mean_scores(self) -> np.ndarray:
+        return self.means @ self.components.T
 
 
-def _sizes(between: np.ndarray, within: np.ndarray) -> np.ndarray:
-    """Divisors that favour the features where classes differ, and give residuals unit length."""
-
-    def steadied(variances: np.ndarray) -> np.ndarray:
-        return gaussian_filter1d(variances / (variances.mean() or 1), 2) + EVEN_SHARE
-
-    relevance = steadied(between) / steadied(within)
-    length = max(within @ relevance, 1e-4 * between @ relevance, 1e-30)
-    return np.sqrt(length / relevance)
-
-
-def _deflation(rows: np.ndarray, weighted: np.ndarray) -> np.ndarray:
-    """D such that (P⁻¹ + RᵀR)⁻¹ = P − DᵀD, from R and RP."""
-    factor = np.linalg.cholesky(np.eye(len(rows)) + weighted @ rows.T)
-    return solve_triangular(factor, weighted, lower=True, check_finite=False)
+def _principal_components(rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The leading eigenvalues and eigenvectors of RᵀR, from the smaller of RᵀR and RRᵀ."""
+    wide = len(rows) < rows.shape[1]
+    values, vectors = np.linalg.eigh((rows @ rows.T if wide else rows.T @ rows).astype(float))
+    count = min(count, MAX_COMPONENTS, int((values > 1e-6 * values[-1] + 1e-30).sum()))
+    values, vectors = values[::-1][:count], vectors[:, ::-1][:, :count]
+    if wide:
+        return values, (vectors / np.sqrt(values)).T.astype(rows.dtype) @ rows
+    return values, vectors.T.astype(rows.dtype)
 
 
-def _square_root(rows: np.ndarray) -> np.ndarray:
-    """No more rows than columns, with the same RᵀR."""
-    if len(rows) <= rows.shape[1]:
-        return rows
-    product = (rows.T @ rows).astype(float)
-    rounding = 10 * np.finfo(rows.dtype).eps * np.trace(product) + 1e-30
-    return np.linalg.cholesky(product + rounding * np.eye(len(product)), upper=True)
-
-
-def _leading(rows: np.ndarray, rank: int) -> np.ndarray:
-    """At most `rank` rows, with as much of RᵀR as they can hold."""
-    count, width = rows.shape
-    if min(count, width) <= rank:
-        return _square_root(rows)
-    if count <= width:
-        return eigh(rows @ rows.T, subset_by_index=(count - rank, count - 1))[1].T @ rows
-    variances, directions = eigh(rows.T @ rows, subset_by_index=(width - rank, width - 1))
-    return (np.sqrt(variances.clip(0)) * directions).T
+def _class_components(
+    scores: list[np.ndarray], counts: np.ndarray, precisions: np.ndarray, shrinkages: np.ndarray
+) -> np.ndarray:
+    """D by Woodbury's identity: (P⁻¹ + LᵀL)⁻¹ = P − DᵀD, for each class's leading components L."""
+    width = precisions.shape[1]
+    ranks = (2 * (counts - 1) // 3).clip(0, min(MAX_CLASS_COMPONENTS, width)).astype(int)
+    leading = np.zeros((len(scores), ranks.max(), width))
+    for rows, own, rank in zip(leading, scores, ranks, strict=True):
+        if rank:
+            values, vectors = _principal_components(own, rank)
+            rows[: len(values)] = np.sqrt(values)[:, None] * vectors
+    leading = leading * np.sqrt(CLASS_WEIGHT / shrinkages)[..., None, None]
+    weighted = leading * precisions[:, None, None]
+    factors = np.linalg.cholesky(np.eye(ranks.max()) + weighted @ leading.swapaxes(2, 3))
+    return np.linalg.inv(factors) @ weighted

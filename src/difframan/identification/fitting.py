@@ -2,173 +2,265 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import chain
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import softmax
-from threadpoolctl import threadpool_limits
 
-from ..errors import DiffRamanError
-from .discriminant import KINDS
-from .ensemble import Ensemble, ViewNetwork
-from .learning import Learner
-from .novelty import Novelty
-from .pooling import Fold, accuracy, calibration_error, fit_weights, make_folds
-from .views import View, choose_views
+from ..labels import class_members
+from .confidence import Confidence, class_ceilings
+from .cross_validation import MEMBERS_PER_VIEW, CrossValidation
+from .discriminant import Discriminant
+from .drift import DriftEstimator, least_gain
+from .ensemble import Ensemble, Outputs, ViewNetwork
+from .folds import make_folds
+from .novelty import NoveltyDetector
+from .report import accuracy_report
+from .self_training import self_train
+from .views import View, band_strength, features, make_view, noise_level
+from .weighting import balanced_weights
 
-PRIOR = {"linear": 1.0, "quadratic": 3.0}
-# Hundreds of unlabelled spectra fit a class's own directions to the training replicates too well.
-PRIOR_WITH_UNLABELLED = {"linear": 3.0, "quadratic": 1.0}
-NETWORK_PRIOR = 0.2  # of the whole
-USUAL_REGIONS = ("fingerprint", "wide")
-NETWORK_REGION = "fingerprint and C-H"
-# The substrate's bands follow the slide and the day, and so flatter within the training replicates.
-NEEDED_FROM_WHOLE = 0.25  # in accuracy
-MOST_UNLABELLED = 600  # or 30 for each class
-STRANGER = 0.01  # the typicality under which an unlabelled spectrum is passed over
+# Each view's region, widths and scaling, and its share before the evidence. Broad shapes, the
+# finest detail and the intensity change most from day to day, so they must earn their weight.
+VIEWS: dict[tuple[Any, ...], float] = {
+    ("wide", 2, 12): 0.5,
+    ("wide", 8, 60): 1,
+    ("fingerprint", 2, 100): 1,
+    ("fingerprint and C-H", 4, 45): 1,
+    ("fingerprint", 12, 120): 1,
+    ("fingerprint", 4, 0, "snv"): 0.5,
+    ("wide", 4, 0, "snv"): 0.5,
+    ("wide", 6, 0, "none"): 0.1,
+}
+# The substrate's bands follow the slide and the day. They are tried only where the others fail.
+WHOLE_VIEW, WHOLE_PRIOR, WHOLE_BELOW = ("whole", 4, 45), 0.01, 0.75
+NETWORK_VIEW = ("fingerprint and C-H", 2, 100)
+MAX_VALIDATED, MIN_VALIDATED_PER_CLASS = 3000, 50  # spectra in the cross-validation
+MAX_UNLABELLED, MIN_UNLABELLED_PER_CLASS = 600, 30
+MIN_TYPICALITY = 0.01  # of an unlabelled spectrum that is learnt from
 
-Folds = Sequence[Sequence[Fold]]  # of each kind, the strictest first
 NetworkTrainer = Callable[[View, np.ndarray, np.ndarray], ViewNetwork]
 
 
+class Fitted(NamedTuple):
+    ensemble: Ensemble
+    confidence: Confidence
+    report: dict[str, Any]
+
+
 @dataclass(frozen=True)
-class _Trial:
-    """What an ensemble's members said of held-out spectra, and the weights that this earns them.
+class TrainingSet:
+    """Preprocessed spectra on `shifts`, with their classes and replicates as numbers from 0."""
 
-    All folds set the weights: the few replicates of a small study say little about the next one,
-    and single spectra flatter. Only the `strict` rows, of the first kind of folds, are reported.
-    """
-
-    learner: Learner
-    members: list[tuple[View, str]]
-    scores: np.ndarray
-    clues: np.ndarray
+    shifts: np.ndarray
+    spectra: np.ndarray
     targets: np.ndarray
-    strict: slice
+    replicates: np.ndarray
 
-    @classmethod
-    def of(cls, learner: Learner, kinds: Folds) -> "_Trial":
-        folds = list(chain(*kinds))
-        opinions = [learner(fold.train).opinions(learner.labelled[fold.test]) for fold in folds]
-        return cls(
-            learner,
-            [(view, kind) for view in learner.ensemble.views for kind in KINDS],
-            np.concatenate([scores for scores, _ in opinions], axis=1),
-            np.concatenate([clues for _, clues in opinions]),
-            np.concatenate([learner.targets[fold.test] for fold in folds]),
-            slice(sum(len(fold.test) for fold in kinds[0])),
+    def __getitem__(self, rows: np.ndarray) -> "TrainingSet":
+        return TrainingSet(
+            self.shifts, self.spectra[rows], self.targets[rows], self.replicates[rows]
         )
 
-    @cached_property
-    def weights(self) -> np.ndarray:
-        shares = PRIOR if self.learner.unlabelled is None else PRIOR_WITH_UNLABELLED
-        prior = [shares[kind] for _, kind in self.members if kind in KINDS]
-        traits = [(view.region, view.scale, kind) for view, kind in self.members if kind in KINDS]
-        if len(prior) < len(self.members):
-            prior.append(sum(prior) * NETWORK_PRIOR / (1 - NETWORK_PRIOR))
-            traits.append(("network region", "network scale", "network"))
-        return fit_weights(self.scores, self.targets, np.array(prior), traits)
-
-    @property
-    def logits(self) -> np.ndarray:
-        return np.tensordot(self.weights, self.scores, 1)
-
-    @property
-    def accuracy(self) -> float:
-        return accuracy(self.logits[self.strict], self.targets[self.strict])
-
-    def report(self) -> dict[str, Any]:
-        pulls = self.weights * self.scores.std(axis=(1, 2)).clip(1e-9)
-        targets, chances = self.targets[self.strict], softmax(self.logits[self.strict], axis=1)
-        alone = [accuracy(own[self.strict], targets) for own in self.scores]
-        return {
-            "accuracy": self.accuracy,
-            "calibration_error": calibration_error(chances, targets),
-            "members": [
-                {"model": kind, "region": view.region, "scale": view.scale}
-                | {"share": float(pull / pulls.sum()), "accuracy": score}
-                for (view, kind), pull, score in zip(self.members, pulls, alone, strict=True)
-            ],
-        }
+    def features(self, views: Sequence[View]) -> list[np.ndarray]:
+        return list(features(views, self.shifts, self.spectra))
 
 
-# NumPy and SciPy each bring a pool of threads, which fight over these many small matrices.
-@threadpool_limits.wrap(limits=1, user_api="blas")
 def fit_ensemble(
-    shifts: np.ndarray,
-    spectra: np.ndarray,
-    targets: np.ndarray,
+    data: TrainingSet,
     *,
     true_shifts: bool,
-    rng: np.random.Generator,
-    groups: np.ndarray | None = None,
+    seed: int,
     unlabelled: np.ndarray | None = None,
     train_network: NetworkTrainer | None = None,
-) -> tuple[Ensemble, Novelty, dict[str, Any]]:
-    """The ensemble, its test for strangers, and a report of how it did on held-out spectra."""
-    replicates = np.zeros_like(targets) if groups is None else np.unique_inverse(groups)[1]
-    kinds = make_folds(targets, replicates, rng)
-    if not kinds["spectra"]:
-        raise DiffRamanError("No class has two spectra or more, so none can be held out.")
-    # A network takes too long to train for both kinds.
-    folds = [*kinds.values()][: 1 if train_network else None]
+) -> Fitted:
+    """Cross-validate the members, weight them, and fit them on all of `data`."""
+    rng, members = np.random.default_rng(seed), class_members(data.targets)
+    most = max(MAX_VALIDATED // len(members), MIN_VALIDATED_PER_CLASS)
+    sample = data[np.sort(np.concatenate([rng.permutation(rows)[:most] for rows in members]))]
+    views, validation = _validate_views(sample, true_shifts, seed, train_network is not None)
+    report: dict[str, Any] = {"unlabelled": None}
 
-    def attempt(views: list[View]) -> _Trial:
-        blank = Ensemble(shifts, views, np.empty(0))
-        return _Trial.of(Learner(blank, blank.see(spectra), targets, replicates), folds)
-
-    views = choose_views(shifts, (*USUAL_REGIONS, "whole"))
-    usual = (true_shifts and choose_views(shifts, USUAL_REGIONS)) or views
-    trial = attempt(usual)
-    if usual != views and trial.accuracy < 1 - NEEDED_FROM_WHOLE:
-        wider = attempt(views)
-        trial = wider if wider.accuracy > trial.accuracy + NEEDED_FROM_WHOLE else trial
-
-    report: dict[str, Any] = {"held_out": next(iter(kinds)), "unlabelled": None}
+    discriminants = None
     if unlabelled is not None:
-        trial, report["unlabelled"] = _with_unlabelled(trial, unlabelled, folds, rng)
+        most = max(MAX_UNLABELLED, MIN_UNLABELLED_PER_CLASS * len(members))
+        plain = _assemble(data, sample, views, validation)
+        pool = _typical(unlabelled[rng.permutation(len(unlabelled))[:most]], plain)
+        before = after = _accuracy(validation)
+        if len(pool):
+            pool_features = list(features(views, data.shifts, pool))
+            train = partial(self_train, unlabelled=pool_features, weights=validation.weights)
+            taught = CrossValidation.run(
+                sample.features(views), sample.targets, validation.folds, validation.prior, train
+            )
+            if (after := _accuracy(taught)) >= before:
+                validation, discriminants = taught, train(data.features(views), data.targets)
+        report["unlabelled"] = {
+            "given": len(unlabelled),
+            "used": len(pool) if discriminants else 0,
+            "accuracy_without": before,
+            "accuracy_with": after,
+        }
 
     network = None
     if train_network:
-        named = choose_views(shifts, [NETWORK_REGION]) if true_shifts else []
-        widest = max(trial.learner.ensemble.views, key=lambda view: len(view.segments))
-        view = named[0] if named else widest
-        said = [
-            train_network(view, spectra[train], targets[train]).scores(shifts, spectra[test])
-            for train, test in folds[0]
+        report["accuracy_without_network"] = _accuracy(validation)
+        region, fine, coarse = NETWORK_VIEW
+        view = make_view(data.shifts, region if true_shifts else "whole", fine, coarse)
+        scores = [
+            train_network(view, sample.spectra[fold.train], sample.targets[fold.train]).scores(
+                data.shifts, sample.spectra[fold.test]
+            )
+            for fold in validation.folds
         ]
-        network = train_network(view, spectra, targets)
-        report["accuracy_without_network"] = trial.accuracy
-        trial = replace(
-            trial,
-            members=[*trial.members, (view, network.model.architecture)],
-            scores=np.r_[trial.scores, np.concatenate(said, axis=1)],
-        )
+        validation = replace(validation, network_scores=np.hstack(scores))
+        network = train_network(view, data.spectra, data.targets)
+
+    fitted = _assemble(data, sample, views, validation, discriminants, network)
+    return fitted._replace(report=report | fitted.report)
+
+
+def _validate_views(
+    data: TrainingSet, true_shifts: bool, seed: int, with_network: bool
+) -> tuple[list[View], CrossValidation]:
+    folds = make_folds(data.targets, data.replicates, seed)
+    if with_network:  # which takes too long to train for both kinds
+        across = [fold for fold in folds if fold.by_replicate]
+        tested = {target for fold in across for target in data.targets[fold.test]}
+        folds = across if len(tested) > data.targets.max() else folds
+    prior: dict[View, float] = {}
+    for (region, *rest), share in VIEWS.items():
+        # Without wavenumbers, no column can be ruled out beforehand.
+        region = "whole" if region == "wide" and not true_shifts else region
+        prior.setdefault(make_view(data.shifts, region, *rest), share)
+    views, shares = list(prior), np.array(list(prior.values()))
+    validation = CrossValidation.run(data.features(views), data.targets, folds, shares)
+    whole = make_view(data.shifts, *WHOLE_VIEW)
+    if whole.segments != views[0].segments and _accuracy(validation) < WHOLE_BELOW:
+        more = CrossValidation.run(data.features([whole]), data.targets, folds, np.r_[WHOLE_PRIOR])
+        return [*views, whole], validation.joined(more)
+    return views, validation
+
+
+def _assemble(
+    data: TrainingSet,
+    sample: TrainingSet,
+    views: list[View],
+    validation: CrossValidation,
+    discriminants: Sequence[Discriminant] | None = None,
+    network: ViewNetwork | None = None,
+) -> Fitted:
+    """The final model. `validation` ran on `sample`: all of `data`, unless that is large."""
+    n_members, reference = len(views) * MEMBERS_PER_VIEW, min(1, len(views) - 1)
+    by_view = validation.weights[:n_members].reshape(len(views), -1)
+    # The first two views also serve to find drift and blanks, and stay even with no weight.
+    kept = np.flatnonzero(by_view.any(1) | (np.arange(len(views)) <= reference)).tolist()
+    kept_views, kept_members = [views[i] for i in kept], np.isin(np.arange(len(views)), kept)
+    kept_members = kept_members.repeat(MEMBERS_PER_VIEW)
+    if discriminants is None:
+        seen = features(kept_views, data.shifts, data.spectra)
+        discriminants = [Discriminant.fit(rows, data.targets) for rows in seen]
+    else:
+        discriminants = [discriminants[i] for i in kept]
 
     # The folds learnt from fewer spectra, so their temperature is too cautious for the whole.
-    boost = np.sqrt(len(targets) / np.mean([len(fold.train) for fold in chain(*folds)]))
-    final = replace(trial.learner(slice(None)), weights=boost * trial.weights, network=network)
-    return final, Novelty(trial.clues), report | trial.report()
+    boost = len(sample.targets) / np.mean([len(fold.train) for fold in validation.folds])
+    distances, weights = validation.distances[kept_members], by_view[kept].ravel()
+    ensemble = Ensemble(
+        data.shifts,
+        _class_means(data, views[reference]),
+        kept_views,
+        discriminants,
+        boost * np.r_[weights, validation.weights[n_members:]],
+        weights / weights.sum() if weights.any() else np.full(len(weights), 1 / len(weights)),
+        reference,
+        _least_drift_gain(sample, views[0], validation),
+        network,
+    )
+    held_out, targets = (
+        _held_out_outputs(ensemble, sample, validation, distances),
+        validation.targets,
+    )
+    logits, strict = validation.unbiased_logits, validation.strictest
+    confidence = Confidence(
+        NoveltyDetector.fit(held_out, targets),
+        class_ceilings(data.targets, data.replicates),
+        np.sort(softmax(boost * logits, axis=1)[np.arange(len(logits)), targets[strict]]),
+    )
+    replicates = sample.replicates[validation.rows]
+    report = accuracy_report(
+        logits, targets[strict], replicates[strict], validation.by_replicate[strict]
+    )
+    report["members"] = _member_report(views, network, validation)
+    return Fitted(ensemble, confidence, report)
 
 
-def _with_unlabelled(
-    trial: _Trial, unlabelled: np.ndarray, folds: Folds, rng: np.random.Generator
-) -> tuple[_Trial, dict[str, Any]]:
-    """The trial to go on with, and a report of what became of the unlabelled spectra."""
-    teacher = replace(trial.learner.ensemble, weights=trial.weights)
-    most = max(MOST_UNLABELLED, 30 * trial.scores.shape[2])
-    pool = teacher.see(unlabelled[rng.permutation(len(unlabelled))[:most]])
-    clues = trial.learner(slice(None)).opinions(pool)[1]
-    known = np.flatnonzero(Novelty(trial.clues).typicality(clues) >= STRANGER)
-    taught = trial
-    if len(known):
-        taught = _Trial.of(replace(trial.learner, ensemble=teacher, unlabelled=pool[known]), folds)
-    helps = taught.accuracy >= trial.accuracy
-    return taught if helps else trial, {
-        "given": len(unlabelled),
-        "used": len(known) if helps else 0,
-        "accuracy_without": trial.accuracy,
-        "accuracy_with": taught.accuracy,
-    }
+def _held_out_outputs(
+    ensemble: Ensemble, sample: TrainingSet, validation: CrossValidation, distances: np.ndarray
+) -> Outputs:
+    """What the ensemble would have found in each test, with the discriminants of its fold."""
+    reference, rows = ensemble.reference_view, validation.rows
+    (seen,) = sample.features([ensemble.views[reference]])
+    pairs = zip(validation.models, validation.folds, strict=True)
+    similarity = [models[reference].cosine_similarity(seen[fold.test]) for models, fold in pairs]
+    noise = noise_level(ensemble.views[reference], sample.shifts, sample.spectra)[rows]
+    others = (np.concatenate(similarity), noise, np.zeros(len(rows)))
+    return ensemble.combine(distances, validation.network_scores, *others)
+
+
+def _class_means(data: TrainingSet, view: View) -> np.ndarray:
+    """Each class's mean spectrum. All are first scaled alike, so that no bright one dominates."""
+    means = []
+    for rows in class_members(data.targets):
+        strength = band_strength(view, data.shifts, data.spectra[rows])
+        weights = 1 / np.maximum(strength, np.median(strength) / 3 or 1)
+        means.append(weights / weights.sum() @ data.spectra[rows])
+    return np.array(means, data.spectra.dtype)
+
+
+def _least_drift_gain(sample: TrainingSet, view: View, validation: CrossValidation) -> float:
+    if not view.fine:
+        return 1
+    (seen,), estimates = sample.features([view]), []
+    for models, fold in zip(validation.models, validation.folds, strict=True):
+        # A whole replicate may truly have drifted, so single spectra show the noise better.
+        if fold.by_replicate == validation.folds[-1].by_replicate:
+            estimates.append(DriftEstimator(view, sample.shifts, models[0])(seen[fold.test]))
+    return least_gain(*np.hstack(estimates))
+
+
+def _typical(spectra: np.ndarray, fitted: Fitted) -> np.ndarray:
+    """The spectra that are not unlike every class, with any drift undone."""
+    unknown = fitted.confidence(fitted.ensemble(spectra), MIN_TYPICALITY).unknown
+    return fitted.ensemble.align(spectra)[0][~unknown]
+
+
+def _accuracy(validation: CrossValidation) -> float:
+    targets = validation.targets[validation.strictest]
+    right = validation.unbiased_logits.argmax(1) == targets
+    return float(np.average(right, weights=balanced_weights(targets)))
+
+
+def _member_report(
+    views: list[View], network: ViewNetwork | None, validation: CrossValidation
+) -> list[dict[str, Any]]:
+    """For each view, over its shrinkages: its share of the logits, and its accuracy."""
+    scores, targets = validation.scores[..., validation.strictest], validation.targets
+    targets, pulls = targets[validation.strictest], validation.weights * scores.std((1, 2))
+    numbers = np.arange(len(views) * MEMBERS_PER_VIEW).reshape(len(views), -1)
+    groups = [(view, "quadratic", own) for view, own in zip(views, numbers, strict=True)]
+    if network:
+        groups.append((network.view, network.model.architecture, np.r_[-1]))
+    return [
+        {
+            "model": name,
+            "region": view.region,
+            "scale": view.scale,
+            "share": float(pulls[own].sum() / (pulls.sum() or 1)),
+            "accuracy": float(
+                balanced_weights(targets) @ (scores[own].sum(0).argmax(0) == targets)
+            ),
+        }
+        for view, name, own in groups
+    ]

@@ -74,22 +74,22 @@ def _holds_groups(heading: str, cells: list[str]) -> bool:
 def _assign(
     rows: Sequence[Sequence[str]], key: int, column: int, classes: np.ndarray
 ) -> np.ndarray:
-    exact, strangers = set(classes.tolist()), []
+    exact, unlisted_rows = set(classes.tolist()), []
     groups: dict[str, str] = {}
     spellings: dict[str, str] = {}
     alike = {_folded(name): name for name in exact}
     for row in rows:
         name = row[key] if row[key] in exact else alike.get(_folded(row[key]))
         if name is None:
-            strangers.append(row[key])
+            unlisted_rows.append(row[key])
             continue
         group = spellings.setdefault(_folded(row[column]), row[column]) or name
         if groups.setdefault(name, group) != group:
             raise DiffRamanError(f"{name} is in two groups, {groups[name]} and {group}")
     # A table may list more classes than there are, or fewer. Both at once is a misspelling.
-    if strangers and (missing := sorted(exact - set(groups))):
+    if unlisted_rows and (missing := sorted(exact - set(groups))):
         raise DiffRamanError(
-            f"the classifier has no class {some(strangers)}, and {some(missing)} got no group: "
+            f"the classifier has no class {some(unlisted_rows)}, and {some(missing)} got no group: "
             "correct the spelling, or remove those rows"
         )
     return np.array([groups.get(name, name) for name in classes.tolist()])

@@ -1,13 +1,14 @@
-"""Views of a spectrum: some of its regions, band-pass filtered and brought to one size.
+"""Views of a spectrum: some of its regions, filtered to some scales and brought to one size.
 
 Saved classifiers hold their views as numbers, so the lists here may change between releases, but
 what `features` computes from a view may not.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
+from typing import Literal
 
 import numpy as np
 
@@ -20,60 +21,43 @@ REGIONS = {
     "wide": (1, 2, 3),
     "whole": (0, 1, 2, 3, 4),
 }
-# The widths (σ, in cm⁻¹) below which detail counts as noise, and above which as background.
-SCALES = ((2, 100), (4, 45), (8, 60), (12, 120))
 _LEAST_SPAN, _MOST_FEATURES = 50, 700  # of one segment
 _SPACING = 2  # of the features, in fine widths; closer ones add cost and no accuracy
-_BATCH = 1024
+
+Scaling = Literal["arcsinh", "snv", "none"]
 
 
 @dataclass(frozen=True)
 class View:
-    """`segments` are ranges of columns. A view with no `fine` width passes them unchanged."""
+    """A way to turn a spectrum into features.
+
+    Attributes:
+        region: The name of its part of the axis.
+        segments: That part, as ranges of columns.
+        fine: The width (σ, in cm⁻¹) below which detail is smoothed away as noise. With 0, the
+            columns are passed on unchanged.
+        coarse: The width above which it is removed as background. With 0, the background stays.
+        scaling: "arcsinh" compresses strong bands and scales to unit size, "snv" is the standard
+            normal variate, and "none" keeps the intensity.
+    """
 
     region: str
     segments: tuple[tuple[int, int], ...]
     fine: float
     coarse: float
+    scaling: Scaling = "arcsinh"
 
     @classmethod
     def plain(cls, points: int) -> "View":
-        return cls("whole", ((0, points),), 0, 0)
+        return cls("whole", ((0, points),), 0, 0, "none")
 
     @property
     def scale(self) -> str:
-        return f"{self.fine:.3g}-{self.coarse:.3g} cm-1" if self.fine else "unfiltered"
-
-
-@dataclass(frozen=True)
-class Sight:
-    """What some views see of some spectra. `sight[rows]` selects spectra.
-
-    Attributes:
-        features: For each view, shape (n, m).
-        noise: The logarithm of each spectrum's noise over the size of its bands, shape (n,).
-    """
-
-    features: list[np.ndarray]
-    noise: np.ndarray
-
-    @classmethod
-    def of(cls, views: Sequence[View], shifts: np.ndarray, spectra: np.ndarray) -> "Sight":
-        if len(spectra) <= _BATCH:
-            noise = _noise_level(views[coarse_views(views)[0]], shifts, spectra)
-            return cls(list(features(views, shifts, spectra)), noise)
-        # Room for all of them, filled a batch at a time.
-        sight = cls.of(views, shifts, spectra[:1])[np.zeros(len(spectra), int)]
-        for start in range(0, len(spectra), _BATCH):
-            rows = slice(start, start + _BATCH)
-            part = cls.of(views, shifts, spectra[rows])
-            sight.noise[rows] = part.noise
-            for whole, found in zip(sight.features, part.features, strict=True):
-                whole[rows] = found
-        return sight
-
-    def __getitem__(self, rows: np.ndarray) -> "Sight":
-        return Sight([own[rows] for own in self.features], self.noise[rows])
+        if self.coarse:
+            return f"{self.fine:.3g}-{self.coarse:.3g} cm-1"
+        if not self.fine:
+            return "unfiltered"
+        return "broad shape" if self.scaling == "snv" else "intensity"
 
 
 def is_raman(axis: np.ndarray) -> bool:
@@ -94,42 +78,54 @@ def typical_axis(points: int) -> np.ndarray:
     return BORDERS[0] + np.linspace(0, np.clip(3 * points, 1600, 3000), points)
 
 
-def choose_views(shifts: np.ndarray, names: Collection[str] = REGIONS) -> list[View]:
-    """The named regions at every scale, less those that are absent or the same on this axis."""
+def make_view(
+    shifts: np.ndarray, region: str, fine: float, coarse: float, scaling: Scaling = "arcsinh"
+) -> View:
+    """That view on this axis. All of an axis that lacks the region is used instead."""
     if len(shifts) < MIN_POINTS:
-        return [View.plain(len(shifts))]
+        return View.plain(len(shifts))
     segments, step = _segments(shifts), float(np.median(np.diff(shifts)))
-    regions: dict[tuple[tuple[int, int], ...], str] = {}
-    for name in names:
-        if present := tuple(segments[index] for index in REGIONS[name] if index in segments):
-            regions.setdefault(present, name)
-    scales = {(max(fine, step / 2), max(coarse, 6 * step)): None for fine, coarse in SCALES}
-    return [View(name, parts, *scale) for scale in scales for parts, name in regions.items()]
+    present = tuple(segments[index] for index in REGIONS[region] if index in segments)
+    present = present or tuple(segments.values())
+    # Regions that are the same on this axis take the name of the first.
+    for name, indices in REGIONS.items():
+        if present == tuple(segments[index] for index in indices if index in segments):
+            region = name
+            break
+    return View(region, present, max(fine, step / 2), coarse and max(coarse, 6 * step), scaling)
 
 
-def coarse_views(views: Sequence[View]) -> list[int]:
-    """Which views are in the coarser half. Noise hides a stranger in the others."""
-    middle = np.median([view.fine for view in views])
-    return [index for index, view in enumerate(views) if view.fine >= middle]
+def fingerprint_features(wavenumbers: np.ndarray, spectra: np.ndarray) -> np.ndarray:
+    """The bands of the fingerprint and C–H regions, free of noise, background and gain."""
+    shifts = wavenumbers if is_raman(wavenumbers) else typical_axis(len(wavenumbers))
+    view = make_view(shifts, "fingerprint and C-H", 4, 45)
+    return next(features([view], shifts, np.asarray(spectra, dtype=float)))
 
 
 def features(
     views: Sequence[View], shifts: np.ndarray, spectra: np.ndarray
 ) -> Iterator[np.ndarray]:
-    """Each view of `spectra`. Rows never mix, and a spectrum's gain and offset do not matter."""
-    shapes, filtered = _shapes(spectra), {}
+    """Each view of `spectra`, shape (n, features). Rows never mix."""
+    shapes, gains = _shapes(spectra)
     for view in views:
         if not view.fine:
             yield spectra.astype(float)
             continue
-        parts = [(*segment, view.fine, view.coarse) for segment in view.segments]
-        for part in parts:
-            if part not in filtered:
-                filtered[part] = _filtered(shifts, shapes, *part)
-        bands = _unit(np.hstack([filtered[part] for part in parts]))
-        # arcsinh keeps one strong band from drowning the rest. NumPy's own is not vectorised.
-        bands += np.sqrt(bands * bands + 1)
-        yield _unit(np.log(bands, out=bands))
+        rows = _filtered(view, shifts, shapes)
+        if view.scaling == "none":
+            yield rows * gains.astype(float) + spectra[:, :1]
+        elif view.scaling == "snv":
+            yield _unit(rows - rows.mean(1, keepdims=True))
+        else:
+            # arcsinh keeps one strong band from drowning the rest. NumPy's own is not vectorised.
+            rows = _unit(rows)
+            rows += np.sqrt(rows * rows + 1)
+            yield _unit(np.log(rows, out=rows))
+
+
+def feature_shifts(view: View, shifts: np.ndarray) -> np.ndarray:
+    """Where each feature of a filtered view lies, in cm⁻¹."""
+    return np.concatenate([_centres(shifts[a:b], view.fine) for a, b in view.segments])
 
 
 def onto_columns(view: View, shifts: np.ndarray, amounts: np.ndarray) -> np.ndarray:
@@ -144,25 +140,35 @@ def onto_columns(view: View, shifts: np.ndarray, amounts: np.ndarray) -> np.ndar
     return result
 
 
-def _shapes(spectra: np.ndarray) -> np.ndarray:
-    """Spectra with no offset or gain, which float32 can then hold well whatever their unit."""
-    rows = spectra - spectra[:, :1]
-    size = np.abs(rows).max(1, keepdims=True)
-    return np.divide(rows, np.where(size > 0, size, 1), out=np.empty(rows.shape, np.float32))
+def band_strength(view: View, shifts: np.ndarray, spectra: np.ndarray) -> np.ndarray:
+    """The root mean square of each spectrum's bands in a band-pass view, shape (n,)."""
+    if not view.fine:
+        return np.ones(len(spectra))
+    shapes, gains = _shapes(spectra)
+    return _size(_filtered(view, shifts, shapes)) * gains[:, 0].astype(float)
 
 
-def _noise_level(view: View, shifts: np.ndarray, spectra: np.ndarray) -> np.ndarray:
+def noise_level(view: View, shifts: np.ndarray, spectra: np.ndarray) -> np.ndarray:
+    """The logarithm of each spectrum's noise over the size of its bands, shape (n,)."""
     if not view.fine:
         return np.zeros(len(spectra))
     start, stop = max(view.segments, key=lambda segment: segment[1] - segment[0])
-    shapes = _shapes(spectra[:, start:stop])
-    bands = _filtered(shifts[start:stop], shapes, 0, stop - start, view.fine, view.coarse)
+    shapes, _ = _shapes(spectra[:, start:stop])
+    bands = shapes @ _filter(shifts[start:stop].tobytes(), view.fine, view.coarse)
     # Resampling smooths the noise between neighbours, but hardly that between threes of points.
     width = 3 if stop - start >= MIN_POINTS else 1
     threes = sum(shapes[:, k::width][:, : (stop - start) // width] for k in range(width))
     bends = np.sort(np.abs(np.diff(threes, 2)))
     noise = bends[:, [(bends.shape[1] - 1) // 2, bends.shape[1] // 2]].mean(1, dtype=float) / width
     return np.log((noise / _size(bands).clip(1e-30)).clip(1e-3))
+
+
+def _shapes(spectra: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Spectra with no offset or gain, which float32 holds well in any unit; and the gains."""
+    rows = spectra - spectra[:, :1]
+    gains = np.maximum(rows.max(1), -rows.min(1))[:, None]
+    shapes = np.divide(rows, np.where(gains > 0, gains, 1), out=np.empty(rows.shape, np.float32))
+    return shapes, gains
 
 
 def _segments(axis: np.ndarray) -> dict[int, tuple[int, int]]:
@@ -178,26 +184,37 @@ def _segments(axis: np.ndarray) -> dict[int, tuple[int, int]]:
     }
 
 
-def _gaussians(shifts: np.ndarray, fine: float, width: float) -> np.ndarray:
-    """A column of weights that sum to one around each feature of a view of that `fine` width."""
+def _centres(shifts: np.ndarray, fine: float) -> np.ndarray:
     stride = max(1, _SPACING * fine / np.median(np.diff(shifts)), len(shifts) / _MOST_FEATURES)
     points = np.arange(len(shifts))
-    centres = np.interp(np.arange(0, points[-1] + 0.5, round(stride, 2)), points, shifts)
-    weights = np.exp(-0.5 * ((shifts[:, None] - centres) / width).clip(-8, 8) ** 2)
+    return np.interp(np.arange(0, points[-1] + 0.5, round(stride, 2)), points, shifts)
+
+
+def _gaussians(shifts: np.ndarray, fine: float, width: float) -> np.ndarray:
+    """A column of weights that sum to one around each feature of a view of that `fine` width."""
+    centres = _centres(shifts, fine)
+    gaps = np.subtract.outer(shifts / width, centres / width).astype(np.float32)
+    weights = np.exp(-0.5 * np.minimum(gaps * gaps, 49))
     return weights / weights.sum(0)
 
 
-def _filtered(
-    shifts: np.ndarray, shapes: np.ndarray, start: int, stop: int, fine: float, coarse: float
-) -> np.ndarray:
-    return shapes[:, start:stop] @ _band_pass(shifts[start:stop].tobytes(), fine, coarse)
+def _filtered(view: View, shifts: np.ndarray, shapes: np.ndarray) -> np.ndarray:
+    return np.hstack(
+        [
+            shapes[:, start:stop] @ _filter(shifts[start:stop].tobytes(), view.fine, view.coarse)
+            for start, stop in view.segments
+        ]
+    )
 
 
-@lru_cache(maxsize=24)
-def _band_pass(packed_shifts: bytes, fine: float, coarse: float) -> np.ndarray:
-    """A polynomial trend removed and a difference of Gaussians taken, as one matrix."""
+@lru_cache(maxsize=32)
+def _filter(packed_shifts: bytes, fine: float, coarse: float) -> np.ndarray:
+    """A matrix that smooths; or that removes a polynomial and takes a difference of Gaussians."""
     shifts = np.frombuffer(packed_shifts)
-    matrix = _gaussians(shifts, fine, fine) - _gaussians(shifts, fine, coarse)
+    matrix = _gaussians(shifts, fine, fine)
+    if not coarse:
+        return matrix
+    matrix -= _gaussians(shifts, fine, coarse)
     # Without this, a steep background leaks in at the ends, and differs from day to day.
     degree = int(np.clip(round(np.ptp(shifts) / 280), 1, min(5, len(shifts) // 4)))
     across = 2 * (shifts - shifts[0]) / np.ptp(shifts) - 1
@@ -213,3 +230,8 @@ def _unit(rows: np.ndarray) -> np.ndarray:
     size = _size(rows)
     rows /= np.where(size > 0, size, 1)[:, None]
     return rows
+
+
+def choose_views(shifts: np.ndarray) -> list[View]:
+    """Until evaluation has moved to `fingerprint_features`."""
+    return [make_view(shifts, "fingerprint and C-H", 4, 45)]

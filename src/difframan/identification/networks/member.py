@@ -4,19 +4,18 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import torch
 
-from ..pipelines.generation import DiffRamanPipeline
-from ..spectra import SpectraSet
-from ..training import Recipe, Run, train_pipeline
-from .ensemble import ViewNetwork
-from .network import check_architecture, device_of, train_network
-from .views import View, features
+from ...io import SpectraSet
+from ...training import Recipe, Run, train_pipeline
+from ..ensemble import ViewNetwork
+from ..views import View, features
+from .synthetic import training_spectra
+from .training import check_architecture, train_balanced
 
 
 @dataclass(frozen=True)
 class NetworkRecipe:
-    """Called once for each fold, so that no generator has seen the spectra that judge it."""
+    """Called once for each fold, so that no generator has seen the spectra that test it."""
 
     shifts: np.ndarray
     names: np.ndarray
@@ -32,19 +31,13 @@ class NetworkRecipe:
         if self.synthetic_per_class:
             data = SpectraSet(spectra, self.shifts, self.names[targets])
             pipeline = train_pipeline(data, self.preset, self.run)
-            made = generate(pipeline, self.names.tolist(), self.synthetic_per_class, self.run)
+            made = training_spectra(
+                pipeline, self.names.tolist(), self.synthetic_per_class, self.run
+            )
             (rows,) = features([view], self.shifts, made.spectra)
             synthetic = rows, np.arange(len(self.names)).repeat(self.synthetic_per_class)
         (real,) = features([view], self.shifts, spectra)
         steps: dict[str, Any] = {} if self.steps is None else {"steps": self.steps}
-        model = train_network(
-            real, targets, synthetic, architecture=self.architecture, run=self.run, **steps
+        return ViewNetwork(
+            view, train_balanced(real, targets, synthetic, self.architecture, self.run, **steps)
         )
-        return ViewNetwork(view, model)
-
-
-def generate(pipeline: DiffRamanPipeline, names: list[str], count: int, run: Run) -> SpectraSet:
-    """`count` synthetic spectra of each class in turn."""
-    pipeline.to(device_of(run)).set_progress_bar_config(disable=True)
-    output: Any = pipeline(names, count, generator=torch.Generator().manual_seed(run.seed))
-    return output.to_spectra_set()

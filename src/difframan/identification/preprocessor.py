@@ -6,15 +6,16 @@ from functools import cached_property
 import numpy as np
 
 from ..errors import DiffRamanError
+from ..io import SpectraSet
 from ..preprocessing import Preprocessing, resample
-from ..spectra import SpectraSet
 from .views import MIN_POINTS, is_raman, typical_axis, used_part
 
 MAX_POINTS = 16_384
+_NEED_WAVENUMBERS = ("calibration", "crop", "resample", "substrate", "emsc")
 
 
 @dataclass(frozen=True)
-class Intake:
+class Preprocessor:
     """Call it on a SpectraSet on any axis that covers `axis`, or on a bare array.
 
     Attributes:
@@ -32,13 +33,15 @@ class Intake:
     @classmethod
     def of(
         cls, points: int, wavenumbers: np.ndarray | None, preprocessing: Preprocessing | None
-    ) -> "Intake":
+    ) -> "Preprocessor":
         steps = preprocessing or Preprocessing()
-        if wavenumbers is None and (steps.calibration or steps.crop or steps.resample):
-            raise DiffRamanError("To calibrate, crop or resample, the wavenumbers must be given.")
+        if wavenumbers is None and any(getattr(steps, name) for name in _NEED_WAVENUMBERS):
+            raise DiffRamanError(
+                "To calibrate, crop, resample or use a reference, the wavenumbers must be given."
+            )
         columns = np.arange(float(points)) if wavenumbers is None else wavenumbers
         probe = SpectraSet(np.zeros((1, points)), columns)
-        axis = (steps(probe) if steps.to_config() else probe).wavenumbers
+        axis = (steps.transform(probe) if steps.to_config() else probe).wavenumbers
         if len(axis) > MAX_POINTS:
             raise DiffRamanError(
                 f"{len(axis):,} points pass the classifier's limit of {MAX_POINTS:,}. "
@@ -57,8 +60,14 @@ class Intake:
 
     def can_crop(self, columns: slice) -> bool:
         """Whether a shorter axis leaves the treatment of its own points as it is."""
-        alone = not (self.preprocessing.background or self.preprocessing.smooth)
+        steps = self.preprocessing
+        alone = not (
+            steps.background or steps.smooth or steps.substrate or steps.emsc or steps.min_snr
+        )
         return alone and self.true_shifts and is_raman(self.axis[columns])
+
+    def cropped(self, columns: slice) -> "Preprocessor":
+        return replace(self, axis=self.axis[columns])
 
     def as_set(self, data: SpectraSet | np.ndarray) -> SpectraSet:
         """The spectra, untreated, on the axis that they are taken to have."""
@@ -69,7 +78,11 @@ class Intake:
                     f"The spectra have {rows.shape[1]} points, but the classifier's have "
                     f"{len(self.columns)}, and both need wavenumbers to be resampled."
                 )
-            data = SpectraSet(rows, self.columns)
+            data = (
+                replace(data, wavenumbers=self.columns)
+                if isinstance(data, SpectraSet)
+                else SpectraSet(rows, self.columns)
+            )
         if not len(data):
             raise DiffRamanError("There are no spectra.")
         return data
@@ -80,10 +93,14 @@ class Intake:
         if len(self.axis) < MIN_POINTS and not self.preprocessing.to_config():
             same = np.array_equal(data.wavenumbers, self.axis)
             return data.spectra if same else resample(data.spectra, data.wavenumbers, self.axis)
-        treated = self._steps(data).spectra
+        treated = self._steps.transform(data).spectra
         # The views would blow the rounding errors of a flat spectrum up into bands.
         treated[np.ptp(treated, axis=1) <= 1e-6 * np.abs(treated[:, 0])] = 0
         return treated
+
+    def passes(self, data: SpectraSet | np.ndarray) -> np.ndarray:
+        """True for each spectrum that reaches the preprocessing's `min_snr`, if it has one."""
+        return self.preprocessing.passes(self.as_set(data))
 
     @cached_property
     def _steps(self) -> Preprocessing:

@@ -1,0 +1,48 @@
+"""Learning from unlabelled spectra, by naming them and taking on the surest."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .discriminant import Discriminant
+from .ensemble import member_distances, member_scores
+
+ROUNDS = (0.5, 1.0)  # the share of each class's unlabelled spectra that a round takes on
+# The calls of a rare class over those of the average one, from which the unlabelled spectra begin
+# to move the means, and from which they count in full.
+EVENNESS = (0.3, 0.8)
+
+
+def self_train(
+    labelled: Sequence[np.ndarray],
+    targets: np.ndarray,
+    unlabelled: Sequence[np.ndarray],
+    weights: np.ndarray,
+) -> list[Discriminant]:
+    """A discriminant for each view.
+
+    Args:
+        labelled, unlabelled: The features of each view.
+        targets: The classes of `labelled`.
+        weights: The members', by which each round names `unlabelled` afresh.
+    """
+    models, evenness = [Discriminant.fit(rows, targets) for rows in labelled], None
+    for share in ROUNDS:
+        logits = np.tensordot(weights, member_scores(member_distances(models, unlabelled)), 1).T
+        calls, margins = logits.argmax(1), np.diff(np.sort(logits)[:, -2:])[:, 0]
+        counts, surest = np.bincount(calls, minlength=logits.shape[1]), np.argsort(-margins)
+        queues = [surest[calls[surest] == k] for k in range(len(counts))]
+        taken = np.concatenate([queue[: round(share * len(queue))] for queue in queues])
+        # A class with few calls may be absent, and its calls all wrong. A class that alone is
+        # known better would attract the others' spectra. So no mean moves unless all do.
+        if evenness is None:
+            rarest = np.quantile(counts, 0.1, method="lower") / counts.mean()
+            evenness = np.interp(rarest, EVENNESS, (0, 1))
+        sample_weight = np.r_[
+            np.ones(len(targets)), evenness * (counts.mean() / counts[calls[taken]]).clip(max=1)
+        ]
+        models = [
+            Discriminant.fit(np.r_[own, more[taken]], np.r_[targets, calls[taken]], sample_weight)
+            for own, more in zip(labelled, unlabelled, strict=True)
+        ]
+    return models
