@@ -156,9 +156,6 @@ class Spectra:
         return self if self.synthetic is None else self[~self.synthetic]
 
 
-SpectraSet = Spectra
-
-
 def _ascending(values: ArrayLike, wavenumbers: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     spectra = np.atleast_2d(as_floats(values, "spectra"))
     axis = as_floats(wavenumbers, "wavenumbers").astype(np.float64, copy=False)

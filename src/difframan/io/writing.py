@@ -27,10 +27,6 @@ _BATCH_VALUES = 2**20
 Parts = Iterable[Spectra]
 
 
-def check_not_input(target: Path, sources: Iterable[Path]) -> None:
-    check_output(target, sources, [target.suffix.lower()])
-
-
 def check_version(version: int) -> None:
     if version > FORMAT_VERSION:
         raise DiffRamanError(f"a later difframan wrote this in format {version}: please upgrade")

@@ -1,1 +1,0 @@
-from .public.bacteria_id import *  # noqa: F403
