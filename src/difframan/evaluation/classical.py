@@ -31,7 +31,7 @@ def fit_linear(real: SpectraSet, synthetic: SpectraSet | None) -> Pipeline:
     # spectra, so the penalty is as strong with synthetic spectra as without.
     weights = np.concatenate([np.full(len(part), len(real) / len(part)) for part in parts])
     model = make_pipeline(
-        _filter(real.wavenumbers),
+        _band_pass(real),
         StandardScaler(),
         LogisticRegression(class_weight="balanced", max_iter=2000, tol=1e-3),
     )
@@ -43,8 +43,7 @@ def fit_component_lda(projection: "Projection", real: SpectraSet, seed: int) -> 
     used = np.isin(real.wavenumbers, views.used_part(real.wavenumbers))
     snv = FunctionTransformer(lambda spectra: unit_shapes(spectra[:, used]))
     models = [
-        make_pipeline(step, ComponentLDA(projection, seed))
-        for step in (_filter(real.wavenumbers), snv)
+        make_pipeline(step, ComponentLDA(projection, seed)) for step in (_band_pass(real), snv)
     ]
     for model in models:
         model.fit(real.spectra, real.labels, componentlda__groups=real.groups)
@@ -122,6 +121,10 @@ class ComponentLDA(ClassifierMixin, BaseEstimator):
         return candidates[accuracy.argmax()], accuracy.max() / len(self.classes_)
 
 
+def _band_pass(data: SpectraSet) -> FunctionTransformer:
+    return FunctionTransformer(partial(views.fingerprint_features, data.wavenumbers))
+
+
 def _ids(names: np.ndarray) -> np.ndarray:
     return np.unique(names, return_inverse=True)[1]
 
@@ -129,15 +132,3 @@ def _ids(names: np.ndarray) -> np.ndarray:
 def _lda(scores: np.ndarray, targets: np.ndarray) -> LinearDiscriminantAnalysis:
     count = len(np.unique(targets))
     return LinearDiscriminantAnalysis(priors=np.full(count, 1 / count)).fit(scores, targets)
-
-
-def _filter(wavenumbers: np.ndarray) -> FunctionTransformer:
-    """The fingerprint and C–H regions, filtered of noise and background, and normalised."""
-    shifts = wavenumbers if views.is_raman(wavenumbers) else views.typical_axis(len(wavenumbers))
-    choices = views.choose_views(shifts)
-    view = min(choices, key=lambda view: (view.region != "fingerprint and C-H", abs(view.fine - 4)))
-    return FunctionTransformer(partial(_seen, view, shifts))
-
-
-def _seen(view: views.View, shifts: np.ndarray, spectra: np.ndarray) -> np.ndarray:
-    return next(views.features([view], shifts, np.asarray(spectra, dtype=float)))

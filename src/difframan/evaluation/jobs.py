@@ -3,7 +3,6 @@
 A job holds everything that decides its result, apart from the study's spectra.
 """
 
-import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,7 +13,7 @@ import numpy as np
 
 from ..identification.classifier import DiffRamanClassifier
 from ..io import SpectraSet
-from ..labels import class_ids, label_members
+from ..labels import class_ids
 from ..preprocessing import resample
 from . import classical
 from .methods import GeneratorConfig, Method, get_method
@@ -25,9 +24,8 @@ from .study import Study
 if TYPE_CHECKING:
     from ..baselines import SpectrumGenerator
 
-BATCH_SIZE = 32
 # For the estimate of time: a training step on one CPU thread, at 1,000 points.
-STEP_SECONDS = {"compact": 0.003, "sanet": 0.3, "resnet": 0.4}
+STEP_SECONDS = {"compact": 0.0025, "sanet": 0.3, "resnet": 0.4}
 
 Result = dict[str, Any]
 
@@ -111,21 +109,17 @@ class ModelJob:
     def fit_network(
         self, real: SpectraSet, synthetic: SpectraSet | None, device: str | None, **options: Any
     ) -> Any:
-        from ..identification.network import train_network
+        from ..identification.networks.training import train_balanced
         from ..training import Run
 
-        steps, members = self.steps, label_members(real.labels)
-        each = min(max(map(len, members)), math.ceil(steps * BATCH_SIZE / len(members)))
-        rng = np.random.default_rng(self.split.seed)
-        even = real[np.concatenate([np.resize(rng.permutation(rows), each) for rows in members])]
-        return train_network(
-            even.spectra,
-            np.asarray(even.labels),
+        return train_balanced(
+            real.spectra,
+            np.asarray(real.labels),
             None if synthetic is None else (synthetic.spectra, np.asarray(synthetic.labels)),
-            architecture=self.architecture,
-            run=Run(self.split.seed, device=device),
-            steps=steps,
-            **{"batch_size": BATCH_SIZE if synthetic is None else BATCH_SIZE // 2} | options,
+            self.architecture,
+            Run(self.split.seed, device=device),
+            steps=self.steps,
+            **options,
         )
 
     def run(self, study: Study, synthetic: SpectraSet | None, device: str | None) -> Result:

@@ -63,7 +63,7 @@ class Settings:
             get_method(key)
         # These checks import PyTorch, and the defaults do not need them.
         if (self.network, self.preset, self.device or "cpu") != ("compact", Settings.preset, "cpu"):
-            from ..identification.network import check_architecture
+            from ..identification.networks.training import check_architecture
             from ..models.devices import pick_device
             from ..training.recipes import recipe_for
 

@@ -8,13 +8,13 @@ from itertools import product
 import numpy as np
 
 from ...io import SpectraSet
-from ..jobs import BATCH_SIZE, GeneratorJob, ModelJob
+from ..jobs import GeneratorJob, ModelJob
 from ..methods import Method
 from ..runner import Job, Runner
 from ..scores import row_percentages
 from .design import RATIO, Design
 from .methods import WITH_SAMPLER_ROWS
-from .protocols import ProtocolJob, first_per_class
+from .protocols import BATCH_SIZE, ProtocolJob, first_per_class
 from .tasks import Task, tasks_for
 from .trials import Trials
 

@@ -9,13 +9,13 @@ import numpy as np
 from sklearn.decomposition import PCA
 from sklearn.metrics import log_loss
 
-from ...identification.network import DiagnosticNetwork
+from ...identification.networks.training import DiagnosticNetwork
 from ...io import SpectraSet
 from ...labels import label_members
-from ..jobs import BATCH_SIZE, ModelJob, Result, timed
+from ..jobs import ModelJob, Result, timed
 from ..study import Study
 
-PATIENCE = 10  # epochs, from the paper's section 3.2
+BATCH_SIZE, PATIENCE = 32, 10  # spectra and epochs, from the paper's section 3.2
 CHECKS = 20  # of the validation loss
 _TYPICAL_EPOCHS = 25  # for the estimate of time
 
@@ -86,7 +86,9 @@ class ProtocolJob(ModelJob):
                 spectra = np.concatenate([part.spectra for part in (real, *added)])
                 labels = np.concatenate([np.asarray(part.labels) for part in (real, *added)])
                 together = SpectraSet(spectra, study.wavenumbers, labels)
-                network = self.fit_network(together, None, device, stop=stop, anneal=False)
+                network = self.fit_network(
+                    together, None, device, stop=stop, batch_size=BATCH_SIZE, anneal=False
+                )
             else:
                 stop = EarlyStopping(
                     validation, range(self.steps, 0, -math.ceil(self.steps / CHECKS))
