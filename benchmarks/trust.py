@@ -11,6 +11,7 @@ separation      area under the ROC curve of the probability, right calls against
 drift loss      points of accuracy lost when all bands lie 5 cm-1 higher or lower
 """
 
+import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -22,6 +23,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from tables import Scores, collect, print_scores
 from tasks import Task, all_tasks, make_parser
+
+from difframan.io import DataWarning
 
 SURE, OUTSIDERS, MIN_CLASSES = 0.9, 3, 4
 DRIFT = 5  # cm⁻¹
@@ -83,6 +86,7 @@ def score(task: Task, fit: Callable[[Task], Identify] = difframan) -> Scores:
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", category=DataWarning)  # about the drift that is put in here
     options = make_parser(__doc__).parse_args()
     tasks = [task for task in all_tasks(options) if len(task.classes) >= MIN_CLASSES]
     for name, fit in {"difframan": difframan, "logistic regression": logistic_regression}.items():
