@@ -29,7 +29,8 @@ AWKWARD = [
     " pad ",
     "@a",
 ]
-AWKWARD += ["label", "Total", "400", "wavenumber"]
+# Not "Total": a last row of that name is a total if it is the sum, as drawn numbers can be.
+AWKWARD += ["label", "400", "wavenumber"]
 TEXT = st.sampled_from(AWKWARD) | st.text(
     st.characters(categories=["L", "N", "P", "S"]), min_size=1, max_size=6
 )
@@ -166,6 +167,7 @@ def test_a_later_format_asks_for_an_upgrade(data, tmp_path, monkeypatch, suffix)
 @pytest.mark.parametrize("name", ["Total", "SD", "mean"])
 def test_a_last_spectrum_named_like_a_summary_stays(tmp_path, suffix, name):
     spectra = np.random.default_rng(0).uniform(100, 200, (4, 20))
+    spectra[3] = spectra[:3].sum(axis=0) if name == "mean" else spectra[:3].mean(axis=0)
     data = SpectraSet(spectra, np.linspace(400, 1800, 20), ["a", "a", "b", name])
     assert_same(read(data.save(tmp_path / f"last{suffix}")), data)
 

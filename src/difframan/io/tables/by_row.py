@@ -239,7 +239,7 @@ def _spectrum_rows(
     if end < len(rows):
         above = rows[:end][keep[:end] & measured[:end]]
         last, spectra = (sheet.numbers[np.ix_(part, columns)] for part in (rows[end:], above))
-        keep[end:] &= ~_are_summaries(last, spectra, block.axis)
+        keep[end:] &= ~_are_summaries(last, names[end:], spectra, block.axis)
     if (passed := rows[~keep]).size:
         block.notices.append(
             f"passed over lines that hold no spectrum: {some((passed + 1).tolist())}"
@@ -247,19 +247,24 @@ def _spectrum_rows(
     return rows[keep]
 
 
-def _are_summaries(rows: np.ndarray, above: np.ndarray, axis: np.ndarray) -> np.ndarray:
-    """Which `rows` are a total, mean or SD of those above. A strain may be named SD too."""
+def _are_summaries(
+    rows: np.ndarray, names: np.ndarray, above: np.ndarray, axis: np.ndarray
+) -> np.ndarray:
+    """Which `rows` hold the statistic that they are named after. A strain may be named SD too."""
     if len(above) < 2:
         return np.zeros(len(rows), bool)
-    totals = [above.sum(0), above.sum(0) + axis]  # AutoSum includes a numeric header
-    summaries = np.array(
-        [*totals, above.mean(0), np.median(above, 0), above.std(0), above.std(0, ddof=1)]
-    )
+    statistics = {
+        "total|sum": [above.sum(0), above.sum(0) + axis],  # AutoSum includes a numeric header
+        "mean|average": [above.mean(0)],
+        "median": [np.median(above, 0)],
+        "st ?d|sd": [above.std(0), above.std(0, ddof=1)],
+    }
     spectra = {row.tobytes() for row in above}
 
-    def is_summary(row: np.ndarray) -> bool:
+    def is_summary(row: np.ndarray, name: str) -> bool:
+        kind = next(kind for kind in statistics if re.search(kind, vocabulary.plain(name)))
         rounding = 0.005 * np.nanmax(np.abs(row), initial=0)
-        close = np.isclose(summaries, row, rtol=0.02, atol=rounding)
+        close = np.isclose(statistics[kind], row, rtol=0.02, atol=rounding)
         return bool(rounding and (close.mean(axis=1) > 0.9).any()) and row.tobytes() not in spectra
 
-    return np.array([is_summary(row) for row in rows])
+    return np.array(list(map(is_summary, rows, names)))
