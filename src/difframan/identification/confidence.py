@@ -12,10 +12,10 @@ from .report import FEW_SPECTRA
 
 # The share of new spectra that are taken to be of an untrained class, or from a day unlike any in
 # training; and their mean outlier score, where that of the other spectra is 0.
-UNTRAINED_SHARE, UNTRAINED_SCORE = 0.15, 1.5
+UNTRAINED_SHARE, UNTRAINED_SCORE = 0.27, 2
 # A noisy spectrum already has flat probabilities, so its outlier score counts for less. A drifted
 # one was matched with the classes more freely, so its score counts for more.
-NOISE_ALLOWANCE, DRIFT_PENALTY = 0.4, 1.5
+NOISE_ALLOWANCE, DRIFT_PENALTY = 0.7, 1.5
 
 
 class Predictions(NamedTuple):
