@@ -21,19 +21,19 @@ from .self_training import self_train
 from .views import View, band_strength, features, make_view, noise_level
 from .weighting import balanced_weights
 
-# Each view's region, widths and scaling, and its share before the evidence. The intensity changes
-# with the exposure, so it must earn its weight.
+# Each view's region, widths and scaling, and its share before the evidence. The finest detail, the
+# broad shape and the intensity change most from day to day, so they must earn their weight.
 VIEWS: dict[tuple[Any, ...], float] = {
-    ("wide", 2, 12): 1,
+    ("wide", 2, 12): 0.5,
     ("wide", 8, 60): 1,
     ("fingerprint", 2, 100): 1,
     ("fingerprint and C-H", 4, 45): 1,
     ("fingerprint", 12, 120): 1,
-    ("lower fingerprint", 3, 60): 1,
-    ("upper fingerprint", 3, 60): 1,
-    ("fingerprint", 4, 0, "snv"): 1,
-    ("wide", 4, 0, "snv"): 1,
-    ("wide", 6, 0, "none"): 0.15,
+    ("lower fingerprint", 3, 60): 0.5,
+    ("upper fingerprint", 3, 60): 0.5,
+    ("fingerprint", 4, 0, "snv"): 0.5,
+    ("wide", 4, 0, "snv"): 0.5,
+    ("wide", 6, 0, "none"): 0.1,
 }
 # The substrate's bands follow the slide and the day. They are tried only where the others fail.
 WHOLE_VIEW, WHOLE_PRIOR, WHOLE_BELOW = ("whole", 4, 45), 0.01, 0.75

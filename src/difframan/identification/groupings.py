@@ -10,7 +10,7 @@ import numpy as np
 from ..errors import DiffRamanError
 from ..io.block import blaming, some
 from ..io.files import PathLike, user_path
-from ..io.naming import open_plain_table
+from ..io.sample_sheets import open_plain_table
 from ..spectra import as_text
 
 

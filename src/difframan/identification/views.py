@@ -238,8 +238,3 @@ def _unit(rows: np.ndarray) -> np.ndarray:
     size = _size(rows)
     rows /= np.where(size > 0, size, 1)[:, None]
     return rows
-
-
-def choose_views(shifts: np.ndarray) -> list[View]:
-    """Until evaluation has moved to `fingerprint_features`."""
-    return [make_view(shifts, "fingerprint and C-H", 4, 45)]

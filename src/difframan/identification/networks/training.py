@@ -144,6 +144,7 @@ def train_balanced(
     synthetic: tuple[ArrayLike, ArrayLike] | None,
     architecture: str,
     run: Run,
+    stop: Callable[[DiagnosticNetwork, int], bool] | None = None,
     **schedule: Any,
 ) -> DiagnosticNetwork:
     """`train_network` as `evaluate`, `--network` and the training script all use it.
@@ -160,7 +161,13 @@ def train_balanced(
     if synthetic is not None and len(np.asarray(synthetic[1])):
         schedule |= {"batch_size": math.ceil(plan.batch_size / 2)}
     return train_network(
-        spectra[even], labels[even], synthetic, architecture=architecture, run=run, **schedule
+        spectra[even],
+        labels[even],
+        synthetic,
+        architecture=architecture,
+        run=run,
+        stop=stop,
+        **schedule,
     )
 
 

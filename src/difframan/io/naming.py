@@ -1,1 +1,0 @@
-from .sample_sheets import open_plain_table  # noqa: F401
