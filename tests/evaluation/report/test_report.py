@@ -167,7 +167,7 @@ def test_the_command_reports_resumes_and_names_no_local_path(tmp_path, capsys):
     test = simulate(4, classes=2, points=90, seed=1).save(tmp_path / "test.csv")
     command = ["evaluate", str(train), "--test", str(test), "-o", str(tmp_path / "out")]
     command += ["--shots", "7", "--repeats", "1", "--steps", "5", "--synthetic", "4", "--curve"]
-    command += ["--workers", "1"]
+    command += ["--workers", "1", "--method", "linear", "network+jitter"]
     files = [tmp_path / "out" / name for name in ("report.html", "report.json")]
 
     assert main(command) == 0

@@ -15,7 +15,8 @@ from ...labels import label_members
 from ..jobs import ModelJob, Result, timed
 from ..study import Study
 
-BATCH_SIZE, PATIENCE = 32, 10  # spectra and epochs, from the paper's section 3.2
+BATCH_SIZE = 32
+PATIENCE = 10  # epochs, from the paper's section 3.2
 CHECKS = 20  # of the validation loss
 _TYPICAL_EPOCHS = 25  # for the estimate of time
 
