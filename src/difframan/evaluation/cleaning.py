@@ -22,11 +22,11 @@ def clean(
     notes: list[str],
 ) -> tuple[SpectraSet, pd.DataFrame]:
     """The spectra, and a table of those to use, whose index is their row. It adds to `notes`."""
-    sides, tables = [], []
+    sides, tables = list[SpectraSet](), list[pd.DataFrame]()
     for side, name in zip([data] if test is None else [data, test], _SIDES, strict=False):
         keep = _usable(side, name, preprocessing, include_restored, notes)
         sides.append(side[keep])
-        tables.append(_describe_rows(side)[keep].assign(in_test_set=bool(tables)))
+        tables.append(_describe_rows(side)[keep].assign(in_test_set=name == _SIDES[1]))
     if preprocessing:
         preprocessing.check_held_out(sides[-1])
     joined, rows = _on_one_axis(sides, preprocessing, notes), pd.concat(tables, ignore_index=True)

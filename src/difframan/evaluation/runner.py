@@ -106,7 +106,8 @@ class Runner:
             if isinstance(job, GeneratorJob):
                 self._store(job, drawn[digest(job)])
             else:
-                synthetic = job.source and job.source.spectra(self.study, drawn[digest(job.source)])
+                source = job.source
+                synthetic = source.spectra(self.study, drawn[digest(source)]) if source else None
                 self._store(job, job.run(self.study, synthetic, self.device))
         return seconds
 

@@ -33,8 +33,8 @@ def ranges(realism: Realism) -> Figure:
         ):
             own, axis = data.spectra[data.labels == name], data.wavenumbers
             low, high = np.quantile(own, [0.1, 0.9], axis=0)
-            style = {"alpha": 0.22, "lw": 0, "rasterized": len(axis) > _MAX_VECTOR_POINTS}
-            axes.fill_between(axis, low, high, color=colour, **style)
+            band = axes.fill_between(axis, low, high, color=colour, alpha=0.22, lw=0)
+            band.set_rasterized(len(axis) > _MAX_VECTOR_POINTS)
             axes.plot(axis, own.mean(axis=0), color=colour, linewidth=width)
         axes.set_title(short(name, 40))
         axes.margins(x=0)
