@@ -1,4 +1,4 @@
-"""Generate, evaluate and identify Raman spectra from a few per class."""
+"""Generate, restore, evaluate and identify Raman spectra from a few per class."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -11,21 +11,25 @@ if TYPE_CHECKING:
     from .models import RamanUNet2DModel as RamanUNet2DModel
     from .models import RamanVQModel as RamanVQModel
     from .pipelines.generation import DiffRamanPipeline as DiffRamanPipeline
+    from .pipelines.restoration import DiffRamanRestorePipeline as DiffRamanRestorePipeline
+    from .pipelines.streaming import SyntheticSpectra as SyntheticSpectra
     from .preprocessing import Preprocessing as Preprocessing
     from .sampler import DiffRamanSampler as DiffRamanSampler
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Names load on first use, so that reading files never waits for torch.
 _HOMES = {
     "DiffRamanClassifier": "identification.classifier",
     "DiffRamanError": "errors",
     "DiffRamanPipeline": "pipelines.generation",
+    "DiffRamanRestorePipeline": "pipelines.restoration",
     "DiffRamanSampler": "sampler",
     "RamanUNet2DModel": "models",
     "RamanVQModel": "models",
     "Preprocessing": "preprocessing",
     "SpectraSet": "io",
+    "SyntheticSpectra": "pipelines.streaming",
     "read_spectra": "io",
 }
 __all__ = list(_HOMES)

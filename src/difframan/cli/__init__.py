@@ -44,7 +44,7 @@ def _message(error: Exception) -> str:
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="difframan",
-        description="Generate, evaluate and identify Raman spectra from a few per class.",
+        description="Generate, restore, evaluate and identify Raman spectra from a few per class.",
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)

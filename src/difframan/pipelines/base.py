@@ -1,6 +1,7 @@
 """What the pipelines share: their components, the denoising step, and loading and saving."""
 
 import copy
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
@@ -13,6 +14,7 @@ from torch import Tensor
 from ..errors import DiffRamanError, check_integer
 from ..io import SpectraSet
 from ..io.files import PathLike
+from ..labels import class_ids
 from ..models import RamanUNet2DModel, RamanVQModel
 from ..models.base import split_loading_options
 from ..models.domain import Domain
@@ -22,6 +24,8 @@ from ..spectra import as_floats, check_size
 from .cards import write_generator_card
 from .loading import load_components
 from .scheduling import check_schedule, check_steps, ddpm
+
+Labels = str | int | Sequence[str | int] | np.ndarray | Tensor
 
 
 class RamanPipeline(DiffusionPipeline):
@@ -69,6 +73,14 @@ class RamanPipeline(DiffusionPipeline):
         """Treat real spectra as the training spectra were, and put them on the model's axis."""
         return self.domain.preprocess(data)
 
+    def _ids(self, labels: Labels, count: int | None = None) -> Tensor:
+        ids = torch.from_numpy(class_ids(labels, self.labels)).to(self._execution_device)
+        if not len(ids):
+            raise DiffRamanError("labels is empty. Name a class, or pass None for all of them.")
+        if count is not None and len(ids) not in (1, count):
+            raise DiffRamanError(f"There are {len(ids)} labels, where 1 or {count} are needed.")
+        return ids.expand(count or len(ids))
+
     def _ascending_rows(self, spectra: Any) -> np.ndarray:
         """An array in the model's columns and units, or a raw `SpectraSet`, on the sorted axis."""
         domain, points = self.domain, len(self.domain.wavenumbers)
@@ -96,7 +108,7 @@ class RamanPipeline(DiffusionPipeline):
         scheduler.set_timesteps(steps)  # on the CPU, where reading one costs no wait
         return scheduler
 
-    def _predict(self, noisy: Tensor, time: Tensor, ids: Tensor, batch_size: int) -> Tensor:
+    def _predict(self, noisy: Tensor, time: Tensor, ids: Tensor, batch_size: int = 1024) -> Tensor:
         batches = zip(noisy.to(self.unet.dtype).split(batch_size), ids.split(batch_size), strict=True)
         return torch.cat([self.unet(rows, time, own, False)[0] for rows, own in batches]).float()
 

@@ -12,17 +12,15 @@ from torch import Tensor
 
 from ..errors import DiffRamanError, check_integer
 from ..io import SpectraSet
-from ..labels import class_ids
 from ..models.figures import from_signed, to_signed
 from ..preprocessing.augmentation import EXTRA_DRAWS, jittered
 from ..spectra import as_floats, check_size
-from .base import RamanPipeline
+from .base import Labels, RamanPipeline
 from .random import Generators, RandomRows, drawing
 from .scheduling import step
 from .style import FOR_TRAINING as FOR_TRAINING
 from .style import Style, check_factor
 
-Labels = str | int | Sequence[str | int] | np.ndarray | Tensor
 Callback = Callable[[Any, int, Tensor, dict[str, Tensor]], dict[str, Tensor] | None]
 PART_VALUES = 2**18  # the intensities that are decoded at a time, which then stay in the cache
 
@@ -165,14 +163,6 @@ class DiffRamanPipeline(RamanPipeline):
             ids = self._ids(labels, len(latents))
             conditions = self._prepare_conditions(ids, 1, None, 0, 0, random)
             return self._output(latents, conditions, Style(), random, output_type)
-
-    def _ids(self, labels: Labels, count: int | None = None) -> Tensor:
-        ids = torch.from_numpy(class_ids(labels, self.labels)).to(self._execution_device)
-        if not len(ids):
-            raise DiffRamanError("labels is empty. Name a class, or pass None for all of them.")
-        if count is not None and len(ids) not in (1, count):
-            raise DiffRamanError(f"There are {len(ids)} labels, where 1 or {count} are needed.")
-        return ids.expand(count or len(ids))
 
     def _encode(self, spectra: Any, labels: Labels | None) -> tuple[Tensor, Tensor]:
         rows = torch.from_numpy(self._ascending_rows(spectra))

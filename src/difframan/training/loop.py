@@ -125,6 +125,7 @@ def fit(
     with (
         seeded(),
         running_on(device),
+        torch.enable_grad(),
         torch.accelerator.device_index(gpu),  # the one that `_reseed` reaches
         tqdm(desc=stage, initial=done, total=schedule.steps, disable=quiet) as bar,
     ):

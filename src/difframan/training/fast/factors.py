@@ -4,6 +4,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ...labels import class_means
+from .detail import K
 
 BLURS = (0.7, 1.4, 2.8, 5.6)  # in points: the scales at which estimates are denoised
 MAX_ROWS = 400  # enough for the leading components, and it bounds the cost of finding them
@@ -17,6 +18,7 @@ def fit_factors(shapes: np.ndarray, classes: np.ndarray, count: int) -> tuple[np
     # Noise differs severalfold between spectra, and a quiet one says more about the mean.
     noisiness = _roughness(shapes - class_means(shapes, classes)[classes])[:, 0]
     weights = (noisiness.clip(min=np.median(noisiness) / 2) / noisiness.max()).clip(min=1e-3) ** -2
+    weights**=K.get('wp',1)
     means = class_means(shapes, classes, weights)
 
     sample = np.random.default_rng(0).permutation(len(shapes))[:MAX_ROWS]
@@ -33,10 +35,15 @@ def fit_factors(shapes: np.ndarray, classes: np.ndarray, count: int) -> tuple[np
     noise *= np.sqrt(len(sample) / max(freedom, 1))
     of_means = noisiness.max() ** 2 / (class_means(weights, classes) * sizes)
     overall = means.mean(axis=0, keepdims=True)
-    estimates = np.vstack([overall, means - overall, loadings])
+    scores = (means - overall) @ loadings.T * K.get('al',0)
+    estimates = np.vstack([overall, means - overall - scores @ loadings, loadings])
     shares = np.r_[of_means.mean() / len(sizes), of_means * (1 - 1 / len(sizes)), 1 / variances]
+    shares[1+len(sizes):]*=K.get('os',1)
+    shares[1:1+len(sizes)]*=K.get('ms',1)
     overall, differences, loadings = np.split(_denoised(estimates, noise, shares), [1, 1 + len(sizes)])
-    return overall + differences, np.linalg.qr(loadings.T).Q.T
+    differences = differences + scores @ loadings
+    loadings = np.linalg.qr(loadings.T).Q.T
+    return overall + differences, loadings
 
 
 def cross_fitted(shapes: np.ndarray, classes: np.ndarray, count: int) -> np.ndarray:

@@ -10,7 +10,7 @@ from ...labels import class_members
 from .detail import K
 
 NEIGHBOURS = 3
-STEP_SIZES = (0.0, 0.25, 0.5, 0.75, 1.0)
+STEP_SIZES = (0.0, 0.25, 0.5, 0.75, 1.0, 1.25)
 CHUNK = 512
 
 
@@ -22,6 +22,7 @@ def moved_scores(
     Those lines follow the data where they curve. The steps are just long enough that synthetic
     spectra lie as far from the training spectra as those do from each other.
     """
+    NEIGHBOURS=K.get('nb',3)
     bands, band_loadings, band_detail = map(_bands, (shapes, loadings, detail))
     units = normalize(bands)
     similarity = (units @ units.T).fill_diagonal_(-1)
@@ -29,6 +30,9 @@ def moved_scores(
     for members in map(torch.from_numpy, class_members(labels.numpy())):
         ranked = similarity[members][:, members].topk(min(NEIGHBOURS, len(members) - 1)).indices
         neighbours[members] = members[ranked[:, torch.arange(NEIGHBOURS) % ranked.shape[1]]]
+    if K.get('x'):
+        d=normalize(bands-torch.from_numpy(__import__('difframan.labels').labels.class_means(bands.numpy(),labels.numpy()))[labels]) if K['x']==2 else scores@band_loadings
+        neighbours=torch.cdist(d,d).fill_diagonal_(1e9).topk(NEIGHBOURS,largest=False).indices
     lines = scores[neighbours[rows]] - scores[rows, None]
     steps = (torch.randn(len(rows), NEIGHBOURS, 1) * lines).sum(1) / NEIGHBOURS**0.5
 

@@ -43,7 +43,7 @@ class FastParts(Parts):
         self.offset, self.gain = brightness(self.rows)
         self.shapes = (self.rows - self.offset) / self.gain
         freedom = len(labels) - len(labels.unique())
-        self.factors = min(K.get('k',MAX_FACTORS), freedom // 3, points // 4)
+        self.factors = min(K.get('k',MAX_FACTORS), int(freedom / K.get('kf',3)), points // 4)
         self.fits = torch.from_numpy(cross_fitted(self.shapes.double().numpy(), labels.numpy(), self.factors)).float()
         self.detail = self.shapes - self.fits
 
@@ -70,6 +70,7 @@ class FastParts(Parts):
         shares = torch.special.ndtr(torch.linspace(-LAST_KNOT, LAST_KNOT, KNOTS))
         shares = ((shares * len(vectors) - 0.5) / (len(vectors) - 1)).clamp(0, 1)
         encoder.quantiles = vectors.quantile(shares, dim=0).T.contiguous()
+        q=encoder.quantiles[-MAX_FACTORS:]; q[:,[0,-1]]+=0*(q[:,[0,-1]]-q[:,[4]])
         normal = encoder.normal_scores(features)
         encoder.class_means = self._class_means(normal)
         encoder.root = _covariance_root(normal - encoder.class_means[self.labels])
@@ -98,9 +99,11 @@ class FastParts(Parts):
         encoder, features = vqvae.encoder, self._features(vqvae)
         rows = torch.from_numpy(balanced_rows(self.labels.numpy(), LATENT_ROWS, 2 * MAX_ROWS))
         scores = moved_scores(self.shapes, self.labels, features.scores, encoder.loadings, self.detail, rows)
+        scores=scores*K.get('ws',1)
         moved = Features(*(values[rows] for values in features))._replace(scores=scores)
         latents = encoder.standardise(moved, self.labels[rows])
         if K.get('quant',1): latents = torch.cat([vqvae.quantize(chunk)[0] for chunk in latents.split(CHUNK)])
+        latents=latents*K.get('wl',1)
         blur = torch.tensor([K.get('he',.3)] * 3 + [K.get('h',.05)])[:, None]
         latents = (1 - blur**2).sqrt() * latents + blur * torch.randn_like(latents)
         weights = torch.tensor([1.0] * 3 + [K.get('wg',6.)])[:, None]
