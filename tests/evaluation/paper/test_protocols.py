@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.metrics import log_loss
 
 from difframan import DiffRamanError
 from difframan.datasets.simulated import simulate
@@ -87,13 +88,14 @@ def test_validation_gives_equal_steps_and_keeps_the_best_weights(tmp_path):
     validation = grid.trials.validation(0, 6)
     targets = STUDY.targets.copy()
     targets[validation] = (targets[validation] + 1) % 3  # so that the loss is lowest early on
-    grid = replace(grid, runner=Runner(replace(STUDY, targets=targets), tmp_path))
+    misled = replace(grid, runner=Runner(replace(STUDY, targets=targets), tmp_path))
     for method in ("real", "da"):
         job = grid.model_job(method, 6, 0)
-        found = result(grid, replace(job, split=replace(job.split, test=validation)))
-        assert found["best_step"] < found["steps"] == 41
-        # The last weights would be sure of the true classes, and so far below a third here.
-        assert found["probabilities"][np.arange(9), targets[validation]].mean() > 0.2
+        job = replace(job, split=replace(job.split, test=validation))
+        early, late = result(misled, job), result(grid, job)
+        assert early["best_step"] < late["best_step"] <= early["steps"] == late["steps"] == 41
+        losses = [log_loss(targets[validation], own["probabilities"]) for own in (early, late)]
+        assert losses[0] < losses[1] - 0.05
 
 
 def test_the_paper_waits_ten_epochs_which_synthetic_spectra_lengthen(tmp_path):
