@@ -109,4 +109,4 @@ def _share_noise(shapes: np.ndarray, gaps: np.ndarray) -> np.ndarray:
 def _share_order(ones: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Whether two spectra rank their intensities alike, ties apart."""
     order = np.lexsort((others, ones))
-    return (np.diff(np.take_along_axis(others, order, axis=1)) >= 0).all(axis=1)
+    return np.diff(np.take_along_axis(others, order, axis=1)).min(axis=1) >= 0
