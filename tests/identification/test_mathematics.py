@@ -8,10 +8,10 @@ from scipy.stats import binomtest
 
 from difframan.identification.composition import class_shares
 from difframan.identification.discriminant import (
-    CLASS_WEIGHT,
     MAX_LEVERAGE,
     SHRINKAGES,
     Discriminant,
+    class_weight,
 )
 from difframan.identification.drift import undo_drift
 from difframan.identification.folds import make_folds
@@ -42,7 +42,7 @@ def test_distances_are_those_of_the_inverted_covariances(per_class, width):
     for shrinkage, distances in zip(SHRINKAGES, found, strict=True):
         for k in range(3):
             own = leading(kept[targets == k], min(2 * (per_class - 1) // 3, 16))
-            scatter = kept.T @ kept + CLASS_WEIGHT * own.T @ own
+            scatter = kept.T @ kept + class_weight(per_class) * own.T @ own
             covariance = variance * np.eye(width) + scatter / (shrinkage * np.sqrt(freedom))
             inverse = np.linalg.inv(covariance * (1 + 1 / per_class))
             wanted = cdist(new, means[[k]], "mahalanobis", VI=inverse)[:, 0] ** 2
@@ -85,7 +85,7 @@ def test_expectation_maximisation_recovers_shares_that_counting_gets_wrong():
     values = rng.normal(size=20_000) + np.where(rng.random(20_000) < 0.15, 1, -1)
     probabilities = softmax(np.c_[values, -values], axis=1)
     assert (values > 0).mean() > 0.24
-    assert class_shares(probabilities)[0] == pytest.approx([0.15, 0.85], abs=0.015)
+    assert class_shares(probabilities) == pytest.approx([0.15, 0.85], abs=0.015)
 
 
 @given(st.floats(-12, 12))

@@ -30,7 +30,9 @@ def test_a_sample_is_the_mean_of_its_known_spectra_and_unknown_if_most_are():
         )
 
     samples = [sample([0.9, 0.3, 0], [0, 0, 1]), sample([0.5, 0.2, 0.2], [1, 1, 0])]
-    verdicts = Verdicts.of_samples(samples, [Composition(np.eye(3)[[2, 2, 2]], False, 3)] * 2)
+    verdicts = Verdicts.of_samples(
+        samples, [Composition(np.eye(3)[[2, 2, 2]], np.r_[0], False, 3)] * 2
+    )
     found = verdicts.table(np.array(["a", "b"]), {}, 0.35)
     assert found["short_list"].tolist() == ["a | b", "b"]
     assert found["prediction"].tolist() == ["a", "unknown"]

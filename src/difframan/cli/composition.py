@@ -8,8 +8,7 @@ from typing import Any
 from .identify import (
     add_shared_arguments,
     find_samples,
-    load_classifier,
-    load_new_spectra,
+    load_inputs,
     warnings_as_notes,
     write_results,
 )
@@ -35,8 +34,7 @@ def register(commands: Any) -> None:
 
 
 def composition(options: argparse.Namespace) -> None:
-    data = load_new_spectra(options.data, options)
-    classifier = load_classifier(options, list(data.sources))
+    classifier, data = load_inputs(options)
     samples = find_samples(data, options.per_sample)
     with warnings_as_notes():
         table = classifier.composition(data, samples)

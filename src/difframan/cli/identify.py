@@ -73,12 +73,12 @@ def identify(options: argparse.Namespace) -> None:
             raise DiffRamanError(
                 "DATA is needed, unless all you ask for is --plot with --contrast."
             )
-        save_figure(load_classifier(options, []).plot_contrast(*options.contrast), options.plot)
+        _check_outputs(options, [])
+        save_figure(_load_classifier(options).plot_contrast(*options.contrast), options.plot)
         print(f"Wrote {options.plot}", file=sys.stderr)
         return
 
-    data = load_new_spectra(options.data, options)
-    classifier = load_classifier(options, [*data.sources, *filter(None, [options.grouping])])
+    classifier, data = load_inputs(options, *filter(None, [options.grouping]))
     samples = None if options.per_sample is None else find_samples(data, options.per_sample)
     with warnings_as_notes():
         figure = options.plot and _figure(classifier, data, samples, options)
@@ -98,34 +98,43 @@ def identify(options: argparse.Namespace) -> None:
     _print_score(table, data, samples, classifier.classes_)
 
 
-def load_new_spectra(source: str | Sequence[str], options: argparse.Namespace) -> "SpectraSet":
-    # The labels are only passed on, so their spelling must not stop anything.
-    return load_data(source, options, similar_labels=options.similar_labels or "keep")
-
-
-def load_classifier(options: argparse.Namespace, inputs: list[Path]) -> "DiffRamanClassifier":
-    """The classifier as the flags set and adapt it. No output may replace one of the `inputs`."""
-    from ..identification.classifier import DiffRamanClassifier
+def load_inputs(
+    options: argparse.Namespace, *other_inputs: Path
+) -> tuple["DiffRamanClassifier", "SpectraSet"]:
+    """The classifier, adapted if the flags say so, and DATA. No output may replace an input."""
     from ..spectra import as_text
 
-    _check_outputs(options, inputs)
+    classifier = _load_classifier(options)
+    reading: dict[str, Any] = {
+        # The labels are only passed on, so their spelling must not stop anything.
+        "similar_labels": options.similar_labels or "keep",
+        "saturation_range": classifier.preprocessor_.preprocessing.crop,
+    }
+    data = load_data(options.data, options, **reading)
+    _check_outputs(options, [*data.sources, *other_inputs])
+    if not options.adapt:
+        return classifier, data
+
+    reference = load_data(options.adapt, options, **reading)
+    _check_outputs(options, reference.sources)
+    # A folder's name, such as "monday", is read as a label, but is none of the classes.
+    if reference.labels is None or set(reference.labels).isdisjoint(as_text(classifier.classes_)):
+        reference = replace(reference, labels=None)
+    classifier = classifier.adapt(reference)
+    kind = "unlabelled" if reference.labels is None else "labelled"
+    count = classifier.report_["adapted"]["spectra"]
+    print(f"note: adapted to {count:,} {kind} spectra", file=sys.stderr)
+    return classifier, data
+
+
+def _load_classifier(options: argparse.Namespace) -> "DiffRamanClassifier":
+    from ..identification.classifier import DiffRamanClassifier
+
     classifier = DiffRamanClassifier.from_pretrained(
         options.classifier, options.device, revision=options.revision
     )
     if options.unknown_level is not None:
         classifier.set_params(unknown_level=options.unknown_level)
-    if options.adapt:
-        reference = load_new_spectra(options.adapt, options)
-        # A folder's name, such as "monday", is read as a label, but is none of the classes.
-        if reference.labels is None or set(reference.labels).isdisjoint(
-            as_text(classifier.classes_)
-        ):
-            reference = replace(reference, labels=None)
-        _check_outputs(options, reference.sources)
-        classifier = classifier.adapt(reference)
-        kind = "unlabelled" if reference.labels is None else "labelled"
-        count = classifier.report_["adapted"]["spectra"]
-        print(f"note: adapted to {count:,} {kind} spectra", file=sys.stderr)
     return classifier
 
 

@@ -20,8 +20,10 @@ UNKNOWN = "unknown"
 LEVEL = 0.9  # of the intervals
 MIN_PURITY = 0.8  # of the groups of a map
 MIN_IMPROVEMENT = 3  # by a mixture over any one class, for unknown spectra to count as mixed
-MIN_PART = 0.05  # a class is surely present if its interval lies above this share
-CONFUSION_VARIANCE = 0.25  # what confusion between classes adds to a count's variance, per doubt
+MIN_PART, MIN_PART_SPECTRA = 0.15, 2.5  # for a class to be named as a part of a sample
+# All spectra of a sample share the errors of its day and of the class means. So an interval is
+# widened on each side by this multiple of the classifier's error rate, and a little more.
+SHARED_ERROR, LEAST_ERROR = 0.5, 0.02
 
 
 class Composition(NamedTuple):
@@ -30,19 +32,14 @@ class Composition(NamedTuple):
     Attributes:
         fractions: The estimate, and the lower and upper end of its interval, for each class and
             last for unknown spectra. Shape (3, classes + 1).
+        parts: The classes that are clearly present, the largest first.
         mixed_spectra: Whether single spectra are mixtures.
     """
 
     fractions: np.ndarray
+    parts: np.ndarray
     mixed_spectra: bool
     n_spectra: int
-
-    @property
-    def parts(self) -> np.ndarray:
-        """The classes that are surely present, the largest first."""
-        estimate, low, _ = self.fractions[:, :-1]
-        order = np.argsort(-estimate, kind="stable")
-        return order[low[order] > MIN_PART]
 
 
 class SampleSummary(NamedTuple):
@@ -77,7 +74,7 @@ def summarise_samples(
 
 
 def estimate_composition(
-    sample: SampleSummary, unmix: Unmixer, unknown_level: float
+    sample: SampleSummary, unmix: Unmixer, unknown_level: float, error_rate: float
 ) -> Composition:
     predictions, n_classes = sample.predictions, sample.predictions.probabilities.shape[1]
     counts = np.bincount(_groups(predictions), minlength=n_classes + 1)
@@ -88,12 +85,15 @@ def estimate_composition(
     )
     used = slice(None if explained else -1)
     known = counts[used].sum()
-    # Some spectra of the trained classes are always called unknown.
+    # Some spectra of the trained classes are always called unknown, but never blank.
+    blank = 0 if explained else np.mean(predictions.unknown & (predictions.reliability == 0))
     unknown = _count_interval(np.r_[1 - known / total], total)
-    unknown = ((unknown - unknown_level) / (1 - unknown_level)).clip(0)
+    unknown = np.maximum(
+        (unknown - unknown_level) / (1 - unknown_level), _count_interval(np.r_[blank], total)
+    )
     if not known:
         classes = np.outer([0, 0, 1 - unknown[1, 0]], np.ones(n_classes))
-        return Composition(np.c_[classes, unknown], False, total)
+        return Composition(np.c_[classes, unknown], np.empty(0, int), False, total)
 
     called = np.flatnonzero(counts[:-1])
     pure = sum(
@@ -102,22 +102,28 @@ def estimate_composition(
     if mixed_spectra := bool(pure / known < MIN_PURITY):
         mixture = unmix([own[used].sum(0) / known for own in sums], known)
         shares = np.vstack([mixture.mean, mixture.interval(LEVEL)])
+        present = mixture.probabilities @ (mixture.mixtures > 0) > LEVEL
     else:
-        probabilities = predictions.probabilities[~predictions.unknown]
-        estimate, doubt = class_shares(probabilities)
-        shares = _count_interval(estimate, 1 / (1 / known + CONFUSION_VARIANCE * doubt))
-    shares = shares * (1 - unknown[[0, 0, 1]])
+        shares = _count_interval(
+            class_shares(predictions.probabilities[~predictions.unknown]), known
+        )
+        present = shares[0] * known >= MIN_PART_SPECTRA
+    order = np.argsort(-shares[0], kind="stable")
+    present = (present & (shares[0] >= MIN_PART)) | (np.arange(n_classes) == order[0])
+
+    margin = LEAST_ERROR + SHARED_ERROR * error_rate
+    shares = (shares + margin * np.c_[[0, -1, 1]]).clip(0, 1) * (1 - unknown[[0, 0, 1]])
     shares[1], shares[2] = shares[:2].min(0), shares[::2].max(0)
-    return Composition(np.c_[shares, unknown], mixed_spectra, total)
+    return Composition(np.c_[shares, unknown], order[present[order]], mixed_spectra, total)
 
 
-def class_shares(probabilities: np.ndarray) -> tuple[np.ndarray, float]:
-    """The shares that make these calls likeliest, and the mean doubt in a call."""
+def class_shares(probabilities: np.ndarray) -> np.ndarray:
+    """The shares of the classes that make these spectra likeliest."""
     shares = probabilities.mean(0)
     for _ in range(30):
         weights = 1 / (probabilities @ shares)
         shares = shares * (weights @ probabilities) / len(probabilities)
-    return shares, float(1 - probabilities.max(1).mean())
+    return shares
 
 
 def composition_table(

@@ -12,10 +12,10 @@ from .report import FEW_SPECTRA
 
 # The share of new spectra that are taken to be of an untrained class, or from a day unlike any in
 # training; and their mean outlier score, where that of the other spectra is 0.
-UNTRAINED_SHARE, UNTRAINED_SCORE = 0.27, 2
-# A noisy spectrum already has flat probabilities, so its outlier score counts for less. A drifted
-# one was matched with the classes more freely, so its score counts for more.
-NOISE_ALLOWANCE, DRIFT_PENALTY = 0.7, 1.5
+UNTRAINED_SHARE, UNTRAINED_SCORE = 0.3, 2
+# A noisy spectrum already has flat probabilities, so its outlier score is lowered. A drifted one
+# was matched with the classes more freely, so its score is raised.
+NOISE_ALLOWANCE, DRIFT_PENALTY = 0.6, 1.5
 
 
 class Predictions(NamedTuple):
@@ -69,6 +69,11 @@ class Confidence:
         reliability = trained * self.ceilings[probabilities.argmax(1)]
         unknown = typicality < unknown_level
         return Predictions(probabilities, reliability, unknown, typicality, outputs.drift)
+
+    @property
+    def error_rate(self) -> float:
+        """The mean probability that held-out spectra gave to wrong classes; a guess if unknown."""
+        return float(1 - self.true_probabilities.mean()) if len(self.true_probabilities) else 0.3
 
     def short_list_threshold(self, coverage: float) -> float:
         """The probability under which a class is ruled out (split conformal prediction).

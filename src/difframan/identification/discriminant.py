@@ -12,12 +12,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..labels import class_members
 
 # λ, in units of the mean squared residual times the root of the degrees of freedom.
 SHRINKAGES = (2 / 3, 2 / 30, 2 / 300, 2 / 3000)
-CLASS_WEIGHT = 50  # of a class's own residuals in its covariance, beside the shared ones
 MAX_COMPONENTS, MAX_CLASS_COMPONENTS = 200, 16
 MAX_LEVERAGE = 0.8  # one spectrum's share of the variance along a component
 MIN_DISTANCE = 1e-6
@@ -51,14 +51,17 @@ class Discriminant:
 
     @classmethod
     def fit(
-        cls, features: np.ndarray, targets: np.ndarray, sample_weight: np.ndarray | None = None
+        cls, features: np.ndarray, targets: np.ndarray, guessed: ArrayLike = ()
     ) -> "Discriminant":
         """`targets` must hold every class from 0 up.
 
-        `sample_weight` counts in a class's mean and own covariance, but not in the shared one.
+        If the last rows were named by a model, `guessed` gives their weights in the class means.
+        They count fully in the shared covariance, and not at all in a class's own, which they would
+        fit to the training replicates too well.
         """
         members, dtype = class_members(targets), features.dtype
-        weight = np.ones(len(targets)) if sample_weight is None else sample_weight
+        n_labelled = len(targets) - np.size(guessed)
+        weight = np.r_[np.ones(n_labelled), guessed]
         counts, freedom = np.bincount(targets, weight), max(len(targets) - len(members), 1)
         means = np.stack([weight[rows].astype(dtype) @ features[rows] for rows in members])
         means /= counts[:, None].astype(dtype)
@@ -74,8 +77,8 @@ class Discriminant:
         variances, components, scores = variances[common], components[common], scores[:, common]
         shrinkages = np.sqrt(freedom) * np.array(SHRINKAGES)[:, None]
         discounts = variances / (variances + shrinkages)
-        by_class = [np.sqrt(weight[rows, None]) * scores[rows] for rows in members]
-        own = _class_components(by_class, counts, 1 - discounts, shrinkages)
+        by_class = [scores[rows[rows < n_labelled]] for rows in members]
+        own = _class_components(by_class, 1 - discounts, shrinkages)
         arrays = (means / scale, components, discounts, own, 1 + 1 / counts)
         return cls(centre, scale, *(np.asarray(array, dtype) for array in arrays))
 
@@ -119,6 +122,14 @@ class Discriminant:
         return self.means @ self.components.T
 
 
+def class_weight(count: int) -> float:
+    """How many times over a class's own residuals count in its covariance, beside the shared ones.
+
+    Many spectra of a few replicates would fit those replicates too well, so it falls with `count`.
+    """
+    return float(np.clip(5000 / count**2, 2, 50))
+
+
 def _principal_components(rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The leading eigenvalues and eigenvectors of RᵀR, from the smaller of RᵀR and RRᵀ."""
     wide = len(rows) < rows.shape[1]
@@ -131,17 +142,19 @@ def _principal_components(rows: np.ndarray, count: int) -> tuple[np.ndarray, np.
 
 
 def _class_components(
-    scores: list[np.ndarray], counts: np.ndarray, precisions: np.ndarray, shrinkages: np.ndarray
+    scores: list[np.ndarray], precisions: np.ndarray, shrinkages: np.ndarray
 ) -> np.ndarray:
     """D by Woodbury's identity: (P⁻¹ + LᵀL)⁻¹ = P − DᵀD, for each class's leading components L."""
     width = precisions.shape[1]
-    ranks = (2 * (counts - 1) // 3).clip(0, min(MAX_CLASS_COMPONENTS, width)).astype(int)
+    ranks = np.minimum(
+        [2 * (len(own) - 1) // 3 for own in scores], min(MAX_CLASS_COMPONENTS, width)
+    )
     leading = np.zeros((len(scores), ranks.max(), width))
     for rows, own, rank in zip(leading, scores, ranks, strict=True):
         if rank:
             values, vectors = _principal_components(own, rank)
-            rows[: len(values)] = np.sqrt(values)[:, None] * vectors
-    leading = leading * np.sqrt(CLASS_WEIGHT / shrinkages)[..., None, None]
+            rows[: len(values)] = np.sqrt(class_weight(len(own)) * values)[:, None] * vectors
+    leading = leading / np.sqrt(shrinkages)[..., None, None]
     weighted = leading * precisions[:, None, None]
     factors = np.linalg.cholesky(np.eye(ranks.max()) + weighted @ leading.swapaxes(2, 3))
     return np.linalg.inv(factors) @ weighted

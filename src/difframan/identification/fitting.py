@@ -29,8 +29,6 @@ VIEWS: dict[tuple[Any, ...], float] = {
     ("fingerprint", 2, 100): 1,
     ("fingerprint and C-H", 4, 45): 1,
     ("fingerprint", 12, 120): 1,
-    ("lower fingerprint", 3, 60): 0.5,
-    ("upper fingerprint", 3, 60): 0.5,
     ("fingerprint", 4, 0, "snv"): 0.5,
     ("wide", 4, 0, "snv"): 0.5,
     ("wide", 6, 0, "none"): 0.1,
@@ -166,8 +164,9 @@ def _assemble(
     else:
         discriminants = [discriminants[i] for i in kept]
 
-    # The folds learnt from fewer spectra, so their temperature is too cautious for the whole.
-    boost = len(sample.targets) / np.mean([len(fold.train) for fold in validation.folds])
+    # The folds learnt from fewer spectra, so their temperature is too cautious for the whole. That
+    # matters most where a class has few.
+    boost = 1 + min(0.5, 5 * len(discriminants[0].means) / len(data.targets))
     distances, weights = validation.distances[kept_members], by_view[kept].ravel()
     ensemble = Ensemble(
         data.shifts,

@@ -59,7 +59,11 @@ class Inference:
         unmixer, predictions, compositions = Unmixer(self.ensemble), [], []
         for sample in summarise_samples(batches, map(len, members)):
             predictions.append(sample.predictions)
-            compositions.append(estimate_composition(sample, unmixer, self.unknown_level))
+            compositions.append(
+                estimate_composition(
+                    sample, unmixer, self.unknown_level, self.confidence.error_rate
+                )
+            )
         return predictions, compositions
 
     def warn_of_drift(self, predictions: list[Predictions]) -> None:

@@ -38,11 +38,9 @@ def self_train(
         if evenness is None:
             rarest = np.quantile(counts, 0.1, method="lower") / counts.mean()
             evenness = np.interp(rarest, EVENNESS, (0, 1))
-        sample_weight = np.r_[
-            np.ones(len(targets)), evenness * (counts.mean() / counts[calls[taken]]).clip(max=1)
-        ]
+        guessed = evenness * (counts.mean() / counts[calls[taken]]).clip(max=1)
         models = [
-            Discriminant.fit(np.r_[own, more[taken]], np.r_[targets, calls[taken]], sample_weight)
+            Discriminant.fit(np.r_[own, more[taken]], np.r_[targets, calls[taken]], guessed)
             for own, more in zip(labelled, unlabelled, strict=True)
         ]
     return models

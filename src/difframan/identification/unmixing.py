@@ -20,7 +20,6 @@ MAX_CANDIDATES = 6  # the classes among which a mixture is sought
 # For each number of parts: its prior probability, and into how many steps the whole is divided.
 PARTS = {1: (0.5, 1), 2: (0.25, 20), 3: (0.2, 20), 4: (0.05, 10)}
 DAY_VARIANCE = 0.1  # what no number of spectra averages away, beside 1 for a single spectrum
-INTERVAL_POWER = 1
 DEGREES_OF_FREEDOM = 60  # of the misfit, which has far fewer than it has features
 
 
@@ -36,13 +35,9 @@ class Posterior(NamedTuple):
         return self.probabilities @ self.mixtures
 
     def interval(self, level: float) -> np.ndarray:
-        """Each class's lowest and highest share among the mixtures that hold `level` of the mass.
-
-        Errors that all spectra of a sample share make the posterior too narrow, so it is tempered.
-        """
-        tempered = self.probabilities**INTERVAL_POWER
-        order = np.argsort(-tempered)
-        kept = order[: np.searchsorted(tempered[order].cumsum(), level * tempered.sum()) + 1]
+        """Each class's lowest and highest share in the likeliest mixtures, which hold `level`."""
+        order = np.argsort(-self.probabilities)
+        kept = order[: np.searchsorted(self.probabilities[order].cumsum(), level) + 1]
         return np.stack([self.mixtures[kept].min(0), self.mixtures[kept].max(0)])
 
 

@@ -19,7 +19,7 @@ class Verdicts:
     Attributes:
         probabilities, reliability, unknown: As in `Predictions`.
         details: Further columns.
-        parts: For each sample, the fraction of each class that is surely in it.
+        parts: For each sample, the fraction of each class that is clearly in it.
     """
 
     probabilities: np.ndarray
@@ -52,7 +52,7 @@ class Verdicts:
             rows.append((mean, own.reliability[used].mean(), unknown, *counts))
         probabilities, reliability, unknown, *details = map(np.array, zip(*rows, strict=True))
         titles = ("spectra", "agreeing", "unknown_spectra", "drift")
-        parts = [{k: own.fractions[0, k] for k in own.parts} for own in compositions]
+        parts = [{k: own.fractions[0, k] for k in own.parts.tolist()} for own in compositions]
         return cls(
             probabilities, reliability, unknown, dict(zip(titles, details, strict=True)), parts
         )

@@ -5,7 +5,7 @@ what `features` computes from a view may not.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
@@ -21,8 +21,6 @@ REGIONS = {
     "wide": (1, 2, 3),
     "whole": (0, 1, 2, 3, 4),
 }
-# Overlapping parts of the fingerprint, as shares of however much of it the axis covers.
-HALVES = {"lower fingerprint": (0, 0.55), "upper fingerprint": (0.45, 1)}
 _LEAST_SPAN, _MOST_FEATURES = 50, 700  # of one segment
 _SPACING = 2  # of the features, in fine widths; closer ones add cost and no accuracy
 
@@ -86,12 +84,6 @@ def make_view(
     """That view on this axis. All of an axis that lacks the region is used instead."""
     if len(shifts) < MIN_POINTS:
         return View.plain(len(shifts))
-    if region in HALVES:
-        view = make_view(shifts, "fingerprint", fine, coarse, scaling)
-        start, stop = view.segments[0]
-        low, high = (round(start + share * (stop - start)) for share in HALVES[region])
-        wide_enough = high - low >= MIN_POINTS
-        return replace(view, region=region, segments=((low, high),)) if wide_enough else view
     segments, step = _segments(shifts), float(np.median(np.diff(shifts)))
     present = tuple(segments[index] for index in REGIONS[region] if index in segments)
     present = present or tuple(segments.values())
