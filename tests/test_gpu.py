@@ -5,10 +5,15 @@ import json
 import numpy as np
 import pytest
 import torch
-from accelerate import Accelerator
 from torch.nn.modules.module import register_module_forward_pre_hook
 
-from difframan import DiffRamanClassifier, DiffRamanError, DiffRamanSampler, read_spectra
+from difframan import (
+    DiffRamanClassifier,
+    DiffRamanError,
+    DiffRamanRestorePipeline,
+    DiffRamanSampler,
+    read_spectra,
+)
 from difframan.baselines import ConditionalDCGAN, ConditionalVAE, PixelDDPM
 from difframan.cli import main
 from difframan.datasets.simulated import simulate
@@ -54,12 +59,16 @@ class Line(torch.nn.Module):
 
 
 @pytest.mark.parametrize("precision", ["no", "bf16", "fp16"])
-def test_the_loop_finds_a_line_in_each_precision(device, precision, monkeypatch, learning_on):
-    # Accelerate lets a process choose only once.
-    monkeypatch.setattr(Accelerator, "mixed_precision", precision)
+def test_the_loop_finds_a_line_in_each_precision(device, precision, learning_on):
     inputs, line = torch.randn(64, 2, generator=torch.Generator().manual_seed(0)), Line()
     data = inputs, inputs @ torch.tensor([1.0, -2.0])
-    fit(line, data, Schedule(200, 16, 0.1, anneal=True), Run(device=device), "line")
+    fit(
+        line,
+        data,
+        Schedule(200, 16, 0.1, anneal=True),
+        Run(device=device, mixed_precision=precision),
+        "line",
+    )
     assert line.layer.weight[0].tolist() == pytest.approx([1, -2], abs=0.03)
     half = {"bf16": torch.bfloat16, "fp16": torch.float32 if device == "cpu" else torch.float16}
     assert line.dtype == half.get(precision, torch.float32)
@@ -85,6 +94,23 @@ def test_a_cpu_generator_gives_the_same_spectra_on_any_device(device, pipe):
     expected = spectra()
     pipe.to(device)
     np.testing.assert_allclose(spectra(), expected, atol=0.02)
+
+
+def test_a_seed_gives_the_same_weights_and_a_given_vqvae_stays_on_its_device(
+    device, pipe, tiny_data
+):
+    pipe.to(device)
+    first, again = (
+        train_pipeline(tiny_data, BRIEF, Run(device=device), vqvae=pipe.vqvae) for _ in range(2)
+    )
+    torch.testing.assert_close(first.unet.state_dict(), again.unet.state_dict(), atol=0, rtol=0)
+    assert pipe.vqvae.device.type == device
+
+
+def test_restoring_gives_the_same_on_any_device(device, pipe, tiny_data):
+    restore = DiffRamanRestorePipeline.from_pipe(pipe)
+    expected = restore(tiny_data).spectra
+    np.testing.assert_allclose(restore.to(device)(tiny_data).spectra, expected, atol=0.02)
 
 
 def test_generate_repeats_itself(device, saved_pipeline, tmp_path):
@@ -119,11 +145,10 @@ def test_baselines_train_and_sample(device, baseline, tiny_data, learning_on):
     assert learning_on == {device}
 
 
-def test_evaluate_and_reproduce(device, tiny_data, tmp_path, learning_on, monkeypatch):
-    monkeypatch.setattr("difframan.evaluation.report.render", lambda *_: "")  # it uses no device
+def test_evaluate_and_reproduce(device, tiny_data, tmp_path, learning_on):
     brief = {"folds": 2, "repeats": 1, "curve": (), "steps": 3, "synthetic": 4, "preset": BRIEF}
     evaluate(tiny_data, tmp_path / "a", settings=Settings(**brief, device=device, workers=1))
-    assert len(json.loads((tmp_path / "a/report.json").read_bytes())["methods"]) == 7
+    assert len(json.loads((tmp_path / "a/report.json").read_bytes())["methods"]) == 9
     flags = f"--quick --only table3 --method real fast --protocol both --real 6 --device {device}"
     source = str(tiny_data.save(tmp_path / "lab.npz"))
     assert main(["reproduce", source, "-o", str(tmp_path / "b"), *flags.split()]) == 0

@@ -21,7 +21,9 @@ def class_ids(labels: Any, names: Sequence[str]) -> np.ndarray:
     all ids, so that one call never mixes the two.
     """
     labels = labels.tolist() if hasattr(labels, "tolist") else labels
-    asked = list(labels) if isinstance(labels, Iterable) and not isinstance(labels, str) else [labels]
+    asked = (
+        list(labels) if isinstance(labels, Iterable) and not isinstance(labels, str) else [labels]
+    )
     asked = [label.tolist() if hasattr(label, "tolist") else label for label in asked]
     if not all(isinstance(label, Hashable) for label in asked):
         raise DiffRamanError("labels must be a name, an id, or a flat list of them.")
@@ -31,6 +33,10 @@ def class_ids(labels: Any, names: Sequence[str]) -> np.ndarray:
     integers = {key for key in texts if issubclass(key[0], Integral) and key[0] is not bool}
     numbered = all(name.removeprefix("-").isdecimal() for name in names)
     as_ids = not numbered and not all(texts[key] in ids for key in integers)
+    if as_ids and any(texts[key] in ids for key in integers) and len(integers) < len(texts):
+        raise DiffRamanError(
+            "Some classes are named by numbers, so give names or ids in one call, but not both."
+        )
 
     def find(key: tuple[type, Any]) -> int:
         name = texts[key]

@@ -98,7 +98,9 @@ class DiffRamanSampler(BaseEstimator):
         base = None if self.base is None else DiffRamanPipeline.from_pretrained(self.base)
         self.seed_ = int(check_random_state(self.random_state).randint(2**31))
         run = Run(self.seed_, device=self.device)
-        self.pipeline_ = train_with_unlabelled(data, pool, self.preset, run, base=base, column_order=axis.argsort().argsort())
+        self.pipeline_ = train_with_unlabelled(
+            data, pool, self.preset, run, base=base, column_order=axis.argsort().argsort()
+        )
         self.pipeline_.to(pick_device(self.device))
         self.pipeline_.set_progress_bar_config(disable=True)
         return self
@@ -106,7 +108,9 @@ class DiffRamanSampler(BaseEstimator):
     def sample(self, n_per_class: Counts | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The synthetic rows and their labels: the same ones at each call with the same counts."""
         check_is_fitted(self)
-        labels = self.classes_.repeat(self._wanted(self.n_per_class if n_per_class is None else n_per_class))
+        labels = self.classes_.repeat(
+            self._wanted(self.n_per_class if n_per_class is None else n_per_class)
+        )
         if not len(labels):
             return np.empty((0, self.n_features_in_), np.float32), labels
         style = {name: getattr(self, name) for name in FOR_TRAINING}

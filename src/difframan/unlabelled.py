@@ -42,7 +42,9 @@ def model_labelled(data: SpectraSet, unlabelled: SpectraSet, seed: int = 0) -> S
     pool = SpectraSet(resample(pool.spectra, pool.wavenumbers, axis), axis)
     if len(names) < 2 or not len(pool):
         return data[:0]
-    classifier = DiffRamanClassifier(unknown_level=MIN_TYPICALITY, random_state=int(rng.integers(2**31)))
+    classifier = DiffRamanClassifier(
+        unknown_level=MIN_TYPICALITY, random_state=int(rng.integers(2**31))
+    )
     probabilities = classifier.fit(data, unlabelled=pool).predict_proba(pool)
     calls = probabilities.argmax(axis=1)
     sure = (probabilities.max(axis=1) >= MIN_PROBABILITY) & ~classifier.is_unknown(pool)

@@ -27,7 +27,10 @@ def run(action: Callable[[argparse.Namespace], None], options: argparse.Namespac
     except RuntimeError as error:  # torch's, on any kind of GPU
         if "out of memory" not in str(error):
             raise
-        print("error: the GPU is out of memory. Use smaller batches, or --device cpu.", file=sys.stderr)
+        print(
+            "error: the GPU is out of memory. Use smaller batches, or --device cpu.",
+            file=sys.stderr,
+        )
         return 2
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)

@@ -10,7 +10,6 @@ if TYPE_CHECKING:
     from ..io import SpectraSet
 
 
-
 def register(commands: Any) -> None:
     parser = commands.add_parser("restore", help="denoise spectra, and fill in rays and gaps")
     add = parser.add_argument
@@ -47,7 +46,9 @@ def restore(options: argparse.Namespace) -> None:
     from ..pipelines.restoration import DiffRamanRestorePipeline
     from ..pipelines.restoration.plots import before_and_after
 
-    pipeline = DiffRamanRestorePipeline.from_pretrained(options.model).to(pick_device(options.device))
+    pipeline = DiffRamanRestorePipeline.from_pretrained(options.model).to(
+        pick_device(options.device)
+    )
     generator = torch.Generator().manual_seed(seed)
     result = pipeline(data, gaps, generator=generator, num_draws=options.draws, find_faults=True)
     found = {"noise": result.noise, "filled points": result.mask.sum(axis=1)}

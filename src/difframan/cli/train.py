@@ -42,7 +42,10 @@ def add_preset_argument(parser: argparse.ArgumentParser) -> None:
 def add_source_arguments(parser: argparse.ArgumentParser) -> None:
     """What a pipeline may learn from, beside the labelled spectra."""
     parser.add_argument(
-        "--unlabelled", metavar="DATA", nargs="+", help="more spectra; those that can be named are learnt from"
+        "--unlabelled",
+        metavar="DATA",
+        nargs="+",
+        help="more spectra; those that can be named are learnt from",
     )
     add = parser.add_mutually_exclusive_group().add_argument
     add("--from", dest="base", metavar="MODEL", help="fine-tune this pipeline on the new classes")

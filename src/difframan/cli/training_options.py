@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 def script_parser(description: str | None, output_dir: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     add = parser.add_argument
-    add("--dataset", metavar="DATA", nargs="+", help="a file, folder, built-in name or Hub data set")
+    add(
+        "--dataset", metavar="DATA", nargs="+", help="a file, folder, built-in name or Hub data set"
+    )
     add("--output_dir", type=Path, default=Path(output_dir), help="default: %(default)s")
     add_training_arguments(parser)
     return parser

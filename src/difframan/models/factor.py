@@ -63,7 +63,9 @@ def measure_envelope(scales: Tensor) -> Tensor:
     energy = scales.square() + TINY
     envelope = pool(energy, REGIONS).log() / 2
     # The regions overlap, which blurs. A second pass puts back what the first one missed.
-    return envelope + pool(energy / upsample(2 * envelope, energy.shape[2]).exp(), REGIONS).log() / 2
+    return (
+        envelope + pool(energy / upsample(2 * envelope, energy.shape[2]).exp(), REGIONS).log() / 2
+    )
 
 
 class FactorStatistics(Checkpointable):

@@ -1,6 +1,6 @@
 """The layers of `fast` models that were saved in format 1. They run, but are no longer trained.
 
-    figure = class centre + strong factors + level × (weak factors + coloured noise)
+figure = class centre + strong factors + level × (weak factors + coloured noise)
 """
 
 import torch

@@ -109,7 +109,9 @@ class RamanPipeline(DiffusionPipeline):
         return scheduler
 
     def _predict(self, noisy: Tensor, time: Tensor, ids: Tensor, batch_size: int = 1024) -> Tensor:
-        batches = zip(noisy.to(self.unet.dtype).split(batch_size), ids.split(batch_size), strict=True)
+        batches = zip(
+            noisy.to(self.unet.dtype).split(batch_size), ids.split(batch_size), strict=True
+        )
         return torch.cat([self.unet(rows, time, own, False)[0] for rows, own in batches]).float()
 
     @classmethod

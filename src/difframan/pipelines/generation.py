@@ -58,6 +58,8 @@ class Condition(NamedTuple):
 class DiffRamanPipeline(RamanPipeline):
     """Class-conditional generation of Raman spectra. `RamanPipeline` describes its components."""
 
+    num_timesteps = 0  # of the latest call, for callbacks
+
     @torch.no_grad()
     def __call__(
         self,
@@ -111,13 +113,20 @@ class DiffRamanPipeline(RamanPipeline):
         Returns:
             A `DiffRamanPipelineOutput`, or that tuple.
         """
-        style, scheduler = Style(guidance_scale, diversity, swap, jitter), self._new_scheduler(num_inference_steps)
+        style, scheduler = (
+            Style(guidance_scale, diversity, swap, jitter),
+            self._new_scheduler(num_inference_steps),
+        )
         each = check_integer(num_spectra_per_label, "num_spectra_per_label")
         check_integer(batch_size, "batch_size")
         _check_choice("output_type", [output_type], ("np", "pt", "latent"))
-        _check_choice("callback_on_step_end_tensor_inputs", callback_on_step_end_tensor_inputs, ("latents",))
+        _check_choice(
+            "callback_on_step_end_tensor_inputs", callback_on_step_end_tensor_inputs, ("latents",)
+        )
         if output_type == "latent" and style != Style():
-            raise DiffRamanError("guidance_scale, diversity, swap and jitter act in decoding, so they cannot be used with output_type='latent'.")
+            raise DiffRamanError(
+                "guidance_scale, diversity, swap and jitter act in decoding, so they cannot be used with output_type='latent'."
+            )
         if spectra is None:
             originals, ids = None, self._ids(self.labels if labels is None else labels)
         else:
@@ -126,7 +135,10 @@ class DiffRamanPipeline(RamanPipeline):
 
         with drawing(generator, len(ids) * each, self._execution_device) as random:
             conditions = self._prepare_conditions(ids, each, blend_with, blend, swap, random)
-            latents, timesteps = self._prepare_latents(scheduler, latents, originals, strength, random)
+            latents, timesteps = self._prepare_latents(
+                scheduler, latents, originals, strength, random
+            )
+            self.num_timesteps = len(timesteps)
 
             for index, time in enumerate(self.progress_bar(timesteps)):
                 noisy = scheduler.scale_model_input(latents, time)
@@ -143,7 +155,9 @@ class DiffRamanPipeline(RamanPipeline):
         return output if return_dict else output.to_tuple()
 
     @torch.no_grad()
-    def encode(self, spectra: ArrayLike | SpectraSet, labels: Labels | None = None) -> tuple[Tensor, np.ndarray]:
+    def encode(
+        self, spectra: ArrayLike | SpectraSet, labels: Labels | None = None
+    ) -> tuple[Tensor, np.ndarray]:
         """The latents of spectra, and the labels that `decode` needs with them.
 
         An array must have the model's columns and units. A `SpectraSet` is preprocessed as the
@@ -168,13 +182,21 @@ class DiffRamanPipeline(RamanPipeline):
         rows = torch.from_numpy(self._ascending_rows(spectra))
         if not rows.isfinite().all():
             raise DiffRamanError("spectra holds NaN or infinity.")
-        figures = to_signed(self.domain.codec.encode(rows)).to(self._execution_device, self.vqvae.dtype)
+        figures = to_signed(self.domain.codec.encode(rows)).to(
+            self._execution_device, self.vqvae.dtype
+        )
         ids = self.vqvae.nearest_class(figures) if labels is None else self._ids(labels, len(rows))
         parts = [self.vqvae.encode(figures[p], False, ids[p])[0] for p in self._parts(len(rows))]
         return torch.cat(parts).float(), ids
 
     def _prepare_conditions(
-        self, ids: Tensor, each: int, blend_with: Labels | None, blend: ArrayLike, swap: float, random: RandomRows
+        self,
+        ids: Tensor,
+        each: int,
+        blend_with: Labels | None,
+        blend: ArrayLike,
+        swap: float,
+        random: RandomRows,
     ) -> list[Condition]:
         classes, weights = [ids], [torch.ones(random.count, device=ids.device)]
         if blend_with is not None:
@@ -191,7 +213,12 @@ class DiffRamanPipeline(RamanPipeline):
         return list(map(Condition, classes, sources, (w.view(-1, 1, 1, 1) for w in weights)))
 
     def _prepare_latents(
-        self, scheduler: Any, noise: Tensor | None, originals: Tensor | None, strength: float, random: RandomRows
+        self,
+        scheduler: Any,
+        noise: Tensor | None,
+        originals: Tensor | None,
+        strength: float,
+        random: RandomRows,
     ) -> tuple[Tensor, Tensor]:
         """The noisy latents to start from, and the timesteps that remain from there."""
         if noise is None:
@@ -221,7 +248,12 @@ class DiffRamanPipeline(RamanPipeline):
         return [slice(start, start + size) for start in range(0, count, size)]
 
     def _output(
-        self, latents: Tensor, conditions: list[Condition], style: Style, random: RandomRows, output_type: str
+        self,
+        latents: Tensor,
+        conditions: list[Condition],
+        style: Style,
+        random: RandomRows,
+        output_type: str,
     ) -> DiffRamanPipelineOutput:
         first, last = conditions[0], conditions[-1]
         ids = torch.where(last.weights.flatten() > first.weights.flatten(), last.ids, first.ids)
@@ -236,7 +268,9 @@ class DiffRamanPipeline(RamanPipeline):
             own = [Condition(*(values[part] for values in whole)) for whole in conditions]
             rows = self._decode(latents[part], own, ids[part], style, random[part])
             if not rows.sum().isfinite():
-                raise DiffRamanError("The spectra overflow: a weight is damaged, or a factor is huge.")
+                raise DiffRamanError(
+                    "The spectra overflow: a weight is damaged, or a factor is huge."
+                )
             spectra[part] = rows[:, self.domain.column_order]
             figures[part] = self.domain.codec.picture(rows)
         self.maybe_free_model_hooks()
@@ -245,7 +279,12 @@ class DiffRamanPipeline(RamanPipeline):
         return DiffRamanPipelineOutput(spectra.numpy(), axis, names, figures.numpy())
 
     def _decode(
-        self, latents: Tensor, conditions: list[Condition], ids: Tensor, style: Style, random: RandomRows
+        self,
+        latents: Tensor,
+        conditions: list[Condition],
+        ids: Tensor,
+        style: Style,
+        random: RandomRows,
     ) -> Tensor:
         vqvae, latents = self.vqvae, latents.to(self.vqvae.dtype)
         detail, picks = random.normal(vqvae.decoder.noise_size).to(latents), random.uniform(1)
@@ -259,7 +298,9 @@ class DiffRamanPipeline(RamanPipeline):
         spectra = self.domain.codec.decode(from_signed(figures), ids, picks[:, 0])
         if style.jitter:
             draws = random.normal(spectra.shape[1] + EXTRA_DRAWS).cpu().numpy()
-            spectra = torch.from_numpy(jittered(spectra.cpu().numpy(), style.jitter, draws)).to(spectra)
+            spectra = torch.from_numpy(jittered(spectra.cpu().numpy(), style.jitter, draws)).to(
+                spectra
+            )
         return spectra
 
 

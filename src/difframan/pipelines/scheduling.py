@@ -49,7 +49,9 @@ def check_schedule(scheduler: Any, trained_with: Mapping[str, Any] | None) -> No
             )
 
 
-def check_steps(scheduler: Any, steps: int, spreads: tuple[float, ...] = ConvolutionalDecoder.latent_spreads) -> None:
+def check_steps(
+    scheduler: Any, steps: int, spreads: tuple[float, ...] = ConvolutionalDecoder.latent_spreads
+) -> None:
     """Refuse `steps` unless `scheduler` gives the right distribution with that many.
 
     Too few steps, or a count that the spacing rounds badly, distorts the result with no error.

@@ -41,7 +41,11 @@ class Checkpoint:
             save_file(
                 {name: value.contiguous() for name, value in tensors.items()},
                 draft,
-                metadata={"step": str(step), "fingerprint": self.fingerprint, "scaler": json.dumps(self.scaler.state_dict())},
+                metadata={
+                    "step": str(step),
+                    "fingerprint": self.fingerprint,
+                    "scaler": json.dumps(self.scaler.state_dict()),
+                },
             )
 
     def restore(self) -> int:

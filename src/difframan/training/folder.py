@@ -43,7 +43,16 @@ def run_in(
             if not resume:
                 shutil.rmtree(checkpoints, ignore_errors=True)
         accelerator.init_trackers("difframan")
-        yield Run(seed, accelerator, checkpoints, checkpointing_steps, resume, progress, device, mixed_precision)
+        yield Run(
+            seed,
+            accelerator,
+            checkpoints,
+            checkpointing_steps,
+            resume,
+            progress,
+            device,
+            mixed_precision,
+        )
         accelerator.wait_for_everyone()
         if accelerator.is_main_process:
             shutil.rmtree(checkpoints, ignore_errors=True)

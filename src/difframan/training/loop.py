@@ -45,7 +45,9 @@ class Schedule:
         """The share of the learning rate at each step. As a function, it has no state to resume."""
         if not self.anneal:
             return get_constant_schedule(optimizer).lr_lambdas[0]
-        return get_cosine_schedule_with_warmup(optimizer, self.steps // 20, self.steps).lr_lambdas[0]
+        return get_cosine_schedule_with_warmup(optimizer, self.steps // 20, self.steps).lr_lambdas[
+            0
+        ]
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,11 @@ def fit(
     device = _device(run.device, accelerator)
     weights = [weight for weight in objective.to(device).parameters() if weight.requires_grad]
     optimizer = torch.optim.AdamW(
-        weights, schedule.learning_rate, schedule.betas, weight_decay=schedule.weight_decay, fused=True
+        weights,
+        schedule.learning_rate,
+        schedule.betas,
+        weight_decay=schedule.weight_decay,
+        fused=True,
     )
     rate_factor = schedule.rate_factor(optimizer)
     half = _half_precision(run, device)
@@ -175,7 +181,11 @@ def _device(name: str | None, accelerator: Accelerator) -> torch.device:
 def _half_precision(run: Run, device: torch.device) -> torch.dtype | None:
     """As in Accelerate, fp16 is for GPUs: most processors only emulate it."""
     name = run.mixed_precision or (run.accelerator.mixed_precision if run.accelerator else "no")
-    types = {"no": None, "bf16": torch.bfloat16, "fp16": None if device.type == "cpu" else torch.half}
+    types = {
+        "no": None,
+        "bf16": torch.bfloat16,
+        "fp16": None if device.type == "cpu" else torch.half,
+    }
     if name not in types:
         raise DiffRamanError(f"mixed_precision must be one of {', '.join(types)}, not {name!r}.")
     return types[name]

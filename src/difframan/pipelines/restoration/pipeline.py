@@ -24,7 +24,6 @@ PRIOR_DRAWS = 384
 PART_VALUES = 2**16  # the intensities that are restored at a time
 
 
-
 @dataclass
 class DiffRamanRestoreOutput(BaseOutput):
     """Arrays have the model's columns and units.
@@ -120,13 +119,19 @@ class DiffRamanRestorePipeline(RamanPipeline):
                 own = rows[part] / unit
                 gaussians = prior.near(own, None if ids is None else ids[part])
                 results = _restore(own, missing[part], gaussians, num_draws, random[part])
-                mean[part], deviation[part], noise[part], draws[:, part] = (unit * x for x in results)
+                mean[part], deviation[part], noise[part], draws[:, part] = (
+                    unit * x for x in results
+                )
 
         reach = NormalDist().inv_cdf((1 + coverage) / 2) * deviation
         least = np.where(saturated, rows, -np.inf)  # a full detector saw at least that much
         order = self.domain.column_order
-        mean, low, high, draws = (np.maximum(x, least)[..., order] for x in (mean, mean - reach, mean + reach, draws))
-        output = DiffRamanRestoreOutput(mean, low, high, noise, missing[:, order], measured[:, order], self.wavenumbers, draws)
+        mean, low, high, draws = (
+            np.maximum(x, least)[..., order] for x in (mean, mean - reach, mean + reach, draws)
+        )
+        output = DiffRamanRestoreOutput(
+            mean, low, high, noise, missing[:, order], measured[:, order], self.wavenumbers, draws
+        )
         return output if return_dict else output.to_tuple()
 
     def _prepare(self, spectra: Any, mask: ArrayLike | None, find_faults: bool) -> Measurements:

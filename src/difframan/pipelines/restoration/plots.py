@@ -24,7 +24,14 @@ def before_and_after(result: DiffRamanRestoreOutput) -> Figure:
         measured, restored, low, high, filled = (array[row, order] for array in arrays)
         axes.fill_between(axis, low, high, color=COLOURS[0], alpha=0.25, lw=0, label="uncertainty")
         axes.plot(axis, restored, color=COLOURS[0], lw=1, label="restored", zorder=3)
-        axes.plot(axis, np.where(filled, restored, np.nan), color=COLOURS[1], lw=2, label="filled in", zorder=4)
+        axes.plot(
+            axis,
+            np.where(filled, restored, np.nan),
+            color=COLOURS[1],
+            lw=2,
+            label="filled in",
+            zorder=4,
+        )
         bottom, top = axes.get_ylim()  # a cosmic ray would flatten all the rest
         axes.plot(axis, measured, color="0.65", lw=0.6, label="measured", zorder=0)
         axes.set_ylim(bottom - 2 * result.noise[row], top + 2 * result.noise[row])
@@ -33,5 +40,7 @@ def before_and_after(result: DiffRamanRestoreOutput) -> Figure:
         axes.margins(x=0)
     panels[-1].set_xlabel(SHIFT)
     figure.supylabel("Intensity", fontsize=10)
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper right", ncols=4, frameon=False)
+    figure.legend(
+        *panels[0].get_legend_handles_labels(), loc="outside upper right", ncols=4, frameon=False
+    )
     return figure

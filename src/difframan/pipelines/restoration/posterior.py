@@ -110,7 +110,11 @@ class Posterior:
         sigma = np.sqrt(self.noise_variance)  # in these units, single precision is enough
         detail, power, profile = (
             values.astype(np.float32)[:, None]
-            for values in (self._detail(rows) / sigma, self.power / sigma**2, self.prior.detail_profile)
+            for values in (
+                self._detail(rows) / sigma,
+                self.power / sigma**2,
+                self.prior.detail_profile,
+            )
         )
         total = 1 + MULTIPLIERS * power
         misfit = from_cosines(detail / np.sqrt(total)) ** 2 + np.log(total).mean(2, keepdims=True)

@@ -18,7 +18,7 @@ from ...models.filterbank import (
 )
 
 MAX_VALUES = 2**19  # intensities; enough for the profile and the colour
-K = {}
+
 
 def fit_profile(detail: Tensor) -> Tensor:
     """The size of the detail at each scale and point, relative to its envelope."""
@@ -39,7 +39,10 @@ def fit_filters(detail: Tensor, frequencies: int) -> Tensor:
     """For each scale, the filter that gives white noise the detail's colour and variance 1."""
     points, grid = detail.shape[1], np.linspace(0, 1, frequencies)
     own_grid = np.linspace(0, 1, points + 1)
-    power = mirrored_rfft(detail[:: 1 + detail.numel() // MAX_VALUES]).abs().double().numpy() ** 2 + TINY
+    power = (
+        mirrored_rfft(detail[:: 1 + detail.numel() // MAX_VALUES]).abs().double().numpy() ** 2
+        + TINY
+    )
     # Spectra differ in their level at each scale, and the loudest must not set the colour.
     bank = scale_filters(points, own_grid)
     levels = np.log(power @ bank.T**2)
@@ -48,7 +51,9 @@ def fit_filters(detail: Tensor, frequencies: int) -> Tensor:
     reach = 1 + (0.15 * index).astype(int)
     low, high = (index - reach).clip(min=0), (index + reach + 1).clip(max=len(power))
     above = np.r_[power[::-1].cumsum()[::-1], 0]  # from the quiet end, where rounding would show
-    colour = np.interp(grid, own_grid, np.sqrt((above[low] - above[high]).clip(min=0) / (high - low)))
+    colour = np.interp(
+        grid, own_grid, np.sqrt((above[low] - above[high]).clip(min=0) / (high - low))
+    )
     filters = scale_filters(points, grid) * (colour + TINY)
     # Each frequency gets a complex number, whose variance is 2.
     return torch.from_numpy(filters / np.sqrt(2 * (filters**2).mean(1, keepdims=True))).float()
@@ -70,11 +75,17 @@ class EnvelopeLoss(nn.Module):
         super().__init__()
         self.vqvae = vqvae
 
-    def forward(self, latents: Tensor, labels: Tensor, detail: Tensor, smooth: Tensor, whole: Tensor) -> Tensor:
+    def forward(
+        self, latents: Tensor, labels: Tensor, detail: Tensor, smooth: Tensor, whole: Tensor
+    ) -> Tensor:
         decoder = self.vqvae.decoder
         codebook_terms = self.vqvae.quantize(latents)[1]
-        energy = (2 * decoder.envelope(latents, labels, decoder.features(latents, labels)).float()).exp() + TINY
-        return codebook_terms + _divergence(detail / energy) + K.get('match',1)*_divergence(whole / (smooth + energy))
+        energy = (
+            2 * decoder.envelope(latents, labels, decoder.features(latents, labels)).float()
+        ).exp() + TINY
+        return (
+            codebook_terms + _divergence(detail / energy) + _divergence(whole / (smooth + energy))
+        )
 
 
 def _divergence(ratios: Tensor) -> Tensor:

@@ -4,29 +4,37 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ...labels import class_means
-from .detail import K
 
 BLURS = (0.7, 1.4, 2.8, 5.6)  # in points: the scales at which estimates are denoised
 MAX_ROWS = 400  # enough for the leading components, and it bounds the cost of finding them
 NOISE_ROWS = 48
+OVERSUBTRACTION = (
+    1.7  # a component is chosen for its size, and so holds more than its share of noise
+)
 TINY = 1e-20
 
 
-def fit_factors(shapes: np.ndarray, classes: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+def fit_factors(
+    shapes: np.ndarray, classes: np.ndarray, count: int
+) -> tuple[np.ndarray, np.ndarray]:
     """The mean of each class, and `count` orthonormal loadings for the deviations from them."""
     sizes = np.bincount(classes)
     # Noise differs severalfold between spectra, and a quiet one says more about the mean.
     noisiness = _roughness(shapes - class_means(shapes, classes)[classes])[:, 0]
     weights = (noisiness.clip(min=np.median(noisiness) / 2) / noisiness.max()).clip(min=1e-3) ** -2
-    weights**=K.get('wp',1)
     means = class_means(shapes, classes, weights)
 
     sample = np.random.default_rng(0).permutation(len(shapes))[:MAX_ROWS]
     deviations = shapes[sample] - means[classes[sample]]
     # Each row gets the same noise, unless that would let one large deviation rule the components.
-    lengths, roughness = np.linalg.norm(deviations, axis=1, keepdims=True) + TINY, _roughness(deviations)
+    lengths, roughness = (
+        np.linalg.norm(deviations, axis=1, keepdims=True) + TINY,
+        _roughness(deviations),
+    )
     deviations /= np.maximum(roughness, 0.7 * lengths * np.median(roughness / lengths))
-    variances, mixes = (x[..., ::-1][..., :count] for x in np.linalg.eigh(deviations @ deviations.T))
+    variances, mixes = (
+        x[..., ::-1][..., :count] for x in np.linalg.eigh(deviations @ deviations.T)
+    )
     variances = variances.clip(min=1e-6)
     loadings = mixes.T @ deviations / np.sqrt(variances)[:, None]
 
@@ -35,15 +43,14 @@ def fit_factors(shapes: np.ndarray, classes: np.ndarray, count: int) -> tuple[np
     noise *= np.sqrt(len(sample) / max(freedom, 1))
     of_means = noisiness.max() ** 2 / (class_means(weights, classes) * sizes)
     overall = means.mean(axis=0, keepdims=True)
-    scores = (means - overall) @ loadings.T * K.get('al',0)
-    estimates = np.vstack([overall, means - overall - scores @ loadings, loadings])
-    shares = np.r_[of_means.mean() / len(sizes), of_means * (1 - 1 / len(sizes)), 1 / variances]
-    shares[1+len(sizes):]*=K.get('os',1)
-    shares[1:1+len(sizes)]*=K.get('ms',1)
-    overall, differences, loadings = np.split(_denoised(estimates, noise, shares), [1, 1 + len(sizes)])
-    differences = differences + scores @ loadings
-    loadings = np.linalg.qr(loadings.T).Q.T
-    return overall + differences, loadings
+    estimates = np.vstack([overall, means - overall, loadings])
+    shares = np.r_[
+        of_means.mean() / len(sizes), of_means * (1 - 1 / len(sizes)), OVERSUBTRACTION / variances
+    ]
+    overall, differences, loadings = np.split(
+        _denoised(estimates, noise, shares), [1, 1 + len(sizes)]
+    )
+    return overall + differences, np.linalg.qr(loadings.T).Q.T
 
 
 def cross_fitted(shapes: np.ndarray, classes: np.ndarray, count: int) -> np.ndarray:

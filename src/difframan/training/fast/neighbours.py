@@ -1,13 +1,11 @@
 """Moving the training latents, so that the UNet learns their distribution and not the spectra."""
 
-import numpy as np
 import torch
 from scipy.ndimage import gaussian_filter1d
 from torch import Tensor
 from torch.nn.functional import normalize
 
 from ...labels import class_members
-from .detail import K
 
 NEIGHBOURS = 3
 STEP_SIZES = (0.0, 0.25, 0.5, 0.75, 1.0, 1.25)
@@ -19,10 +17,9 @@ def moved_scores(
 ) -> Tensor:
     """The scores of `rows`, each moved at random along the lines to its nearest neighbours.
 
-    Those lines follow the data where they curve. The steps are just long enough that synthetic
-    spectra lie as far from the training spectra as those do from each other.
+    Those lines follow the data where they curve. Each step is the shortest that leaves the
+    synthetic spectrum as far from all training spectra as its own is from the nearest other.
     """
-    NEIGHBOURS=K.get('nb',3)
     bands, band_loadings, band_detail = map(_bands, (shapes, loadings, detail))
     units = normalize(bands)
     similarity = (units @ units.T).fill_diagonal_(-1)
@@ -30,13 +27,10 @@ def moved_scores(
     for members in map(torch.from_numpy, class_members(labels.numpy())):
         ranked = similarity[members][:, members].topk(min(NEIGHBOURS, len(members) - 1)).indices
         neighbours[members] = members[ranked[:, torch.arange(NEIGHBOURS) % ranked.shape[1]]]
-    if K.get('x'):
-        d=normalize(bands-torch.from_numpy(__import__('difframan.labels').labels.class_means(bands.numpy(),labels.numpy()))[labels]) if K['x']==2 else scores@band_loadings
-        neighbours=torch.cdist(d,d).fill_diagonal_(1e9).topk(NEIGHBOURS,largest=False).indices
     lines = scores[neighbours[rows]] - scores[rows, None]
     steps = (torch.randn(len(rows), NEIGHBOURS, 1) * lines).sum(1) / NEIGHBOURS**0.5
 
-    nearest = 1 - K.get('nv',1)**2*(1 - similarity.amax(1))  # the likeness that a new spectrum should not pass
+    nearest = similarity.amax(1)
     starts, fresh = bands - band_detail, band_detail.square().sum(1)
     sizes = torch.full((len(rows),), STEP_SIZES[-1])
     for part in torch.arange(len(rows)).split(CHUNK):
@@ -44,10 +38,10 @@ def moved_scores(
         start, step = starts[own], steps[part] @ band_loadings
         overlap, gained = start @ units.T, steps[part] @ (band_loadings @ units.T)
         for size in STEP_SIZES[-2::-1]:
-            # Fresh detail adds to a spectrum's length, and nothing to its likeness with another.
+            # Fresh detail adds to a spectrum's length, and nothing to its overlap with another.
             lengths = ((start + size * step).square().sum(1) + fresh[own]).sqrt()
             sizes[part[(overlap + size * gained).amax(1) <= nearest[own] * lengths]] = size
-    return scores[rows] + (sizes*K.get('m',1))[:, None] * steps
+    return scores[rows] + sizes[:, None] * steps
 
 
 def _bands(rows: Tensor) -> Tensor:

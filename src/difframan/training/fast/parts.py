@@ -24,13 +24,18 @@ from ...models.filterbank import split_scales
 from ..objectives import DenoisingLoss
 from ..parts import Parts, Problem
 from .cleaning import without_bright_outliers, without_rays
-from .detail import EnvelopeLoss, K, fit_filters, fit_profile, local_energy
+from .detail import EnvelopeLoss, fit_filters, fit_profile, local_energy
 from .factors import cross_fitted, fit_factors
 from .neighbours import moved_scores
 
 MAX_ROWS, MIN_ROWS_PER_CLASS = 4000, 25  # more spectra change little, and only cost time
 LATENT_ROWS = 2048  # the least that the UNet is trained on
 CHUNK = 128  # spectra that are split into scales at a time
+RIDGE = 0.02  # added to each variance, which is about 1
+WIDENING = 1.1  # of the scores: a few spectra span less than the class that they come from
+# For the three rows of the envelope, and the row of global features, which matter more.
+BLUR = torch.tensor([0.3, 0.3, 0.3, 0.05])[:, None]
+LOSS_WEIGHTS = torch.tensor([1.0, 1.0, 1.0, 6.0])[:, None]
 CEILING = 1.1  # of the height of a class's tallest spectrum
 
 
@@ -43,8 +48,10 @@ class FastParts(Parts):
         self.offset, self.gain = brightness(self.rows)
         self.shapes = (self.rows - self.offset) / self.gain
         freedom = len(labels) - len(labels.unique())
-        self.factors = min(K.get('k',MAX_FACTORS), int(freedom / K.get('kf',3)), points // 4)
-        self.fits = torch.from_numpy(cross_fitted(self.shapes.double().numpy(), labels.numpy(), self.factors)).float()
+        self.factors = min(MAX_FACTORS, freedom // 3, points // 4)
+        self.fits = torch.from_numpy(
+            cross_fitted(self.shapes.double().numpy(), labels.numpy(), self.factors)
+        ).float()
         self.detail = self.shapes - self.fits
 
     @staticmethod
@@ -61,7 +68,9 @@ class FastParts(Parts):
         vqvae = RamanVQModel(factors=self.factors, **settings)
         encoder, decoder = vqvae.encoder, vqvae.decoder
         fitted = fit_factors(self.shapes.double().numpy(), self.labels.numpy(), self.factors)
-        encoder.shapes, encoder.loadings = (torch.from_numpy(x).float().contiguous() for x in fitted)
+        encoder.shapes, encoder.loadings = (
+            torch.from_numpy(x).float().contiguous() for x in fitted
+        )
         encoder.profile = fit_profile(self.detail)
 
         features = self._features(vqvae)
@@ -70,7 +79,6 @@ class FastParts(Parts):
         shares = torch.special.ndtr(torch.linspace(-LAST_KNOT, LAST_KNOT, KNOTS))
         shares = ((shares * len(vectors) - 0.5) / (len(vectors) - 1)).clamp(0, 1)
         encoder.quantiles = vectors.quantile(shares, dim=0).T.contiguous()
-        q=encoder.quantiles[-MAX_FACTORS:]; q[:,[0,-1]]+=0*(q[:,[0,-1]]-q[:,[4]])
         normal = encoder.normal_scores(features)
         encoder.class_means = self._class_means(normal)
         encoder.root = _covariance_root(normal - encoder.class_means[self.labels])
@@ -78,9 +86,16 @@ class FastParts(Parts):
         decoder.load_state_dict(encoder.state_dict(), strict=False)
         decoder.filters = fit_filters(self.detail, decoder.filters.shape[1])
         heights = (self.rows.amax(1) - self.rows.amin(1)).numpy()
-        decoder.ceiling[:, 0] = CEILING * torch.tensor([heights[own].max() for own in class_members(self.labels.numpy())])
-        means = self._class_means(self.offset) + self._class_means(self.gain.log()).exp() * encoder.shapes
-        vqvae.class_embedding.weight.copy_(fold(torch.cat([means, self._overall(encoder.shapes)])).flatten(1))
+        decoder.ceiling[:, 0] = CEILING * torch.tensor(
+            [heights[own].max() for own in class_members(self.labels.numpy())]
+        )
+        means = (
+            self._class_means(self.offset)
+            + self._class_means(self.gain.log()).exp() * encoder.shapes
+        )
+        vqvae.class_embedding.weight.copy_(
+            fold(torch.cat([means, self._overall(encoder.shapes)])).flatten(1)
+        )
         self.fill_codebook(vqvae, encoder.standardise(features, self.labels))
         return vqvae
 
@@ -91,29 +106,35 @@ class FastParts(Parts):
             torch.cat([local_energy(chunk, encoder.profile) for chunk in rows.split(CHUNK)])
             for rows in (self.detail, smooth, self.shapes)
         ]
-        return EnvelopeLoss(vqvae), (encoder.standardise(features, self.labels), self.labels, *energies)
+        return EnvelopeLoss(vqvae), (
+            encoder.standardise(features, self.labels),
+            self.labels,
+            *energies,
+        )
 
     def stage_two(
         self, vqvae: RamanVQModel, unet: RamanUNet2DModel, scheduler: DDPMScheduler
     ) -> Problem:
         encoder, features = vqvae.encoder, self._features(vqvae)
         rows = torch.from_numpy(balanced_rows(self.labels.numpy(), LATENT_ROWS, 2 * MAX_ROWS))
-        scores = moved_scores(self.shapes, self.labels, features.scores, encoder.loadings, self.detail, rows)
-        scores=scores*K.get('ws',1)
-        moved = Features(*(values[rows] for values in features))._replace(scores=scores)
+        scores = moved_scores(
+            self.shapes, self.labels, features.scores, encoder.loadings, self.detail, rows
+        )
+        moved = Features(*(values[rows] for values in features))._replace(scores=WIDENING * scores)
         latents = encoder.standardise(moved, self.labels[rows])
-        if K.get('quant',1): latents = torch.cat([vqvae.quantize(chunk)[0] for chunk in latents.split(CHUNK)])
-        latents=latents*K.get('wl',1)
-        blur = torch.tensor([K.get('he',.3)] * 3 + [K.get('h',.05)])[:, None]
-        latents = (1 - blur**2).sqrt() * latents + blur * torch.randn_like(latents)
-        weights = torch.tensor([1.0] * 3 + [K.get('wg',6.)])[:, None]
-        return DenoisingLoss(unet, scheduler, weights / weights.mean()), (latents, self.labels[rows])
+        latents = torch.cat([vqvae.quantize(chunk)[0] for chunk in latents.split(CHUNK)])
+        latents = (1 - BLUR**2).sqrt() * latents + BLUR * torch.randn_like(latents)
+        loss = DenoisingLoss(unet, scheduler, LOSS_WEIGHTS / LOSS_WEIGHTS.mean())
+        return loss, (latents, self.labels[rows])
 
     def _features(self, vqvae: RamanVQModel) -> Features:
         """What the encoder would find if these spectra were new to it."""
         encoder = vqvae.encoder
         scores = (self.fits - encoder.shapes[self.labels]) @ encoder.loadings.T
-        envelopes = [measure_envelope(split_scales(chunk) / encoder.profile) for chunk in self.detail.split(CHUNK)]
+        envelopes = [
+            measure_envelope(split_scales(chunk) / encoder.profile)
+            for chunk in self.detail.split(CHUNK)
+        ]
         return Features(self.offset, self.gain, scores, torch.cat(envelopes))
 
     def _class_means(self, rows: Tensor) -> Tensor:
@@ -128,4 +149,6 @@ def _covariance_root(deviations: Tensor) -> Tensor:
     covariance = (deviations.T @ deviations).double() / len(deviations)
     mask = torch.eye(len(covariance))
     mask[LOCAL_SIZE:, LOCAL_SIZE:] = 1
-    return torch.linalg.cholesky(covariance * mask + K.get('reg',.02) * torch.eye(len(mask))).float().contiguous()
+    return (
+        torch.linalg.cholesky(covariance * mask + RIDGE * torch.eye(len(mask))).float().contiguous()
+    )

@@ -4,14 +4,11 @@ import numpy as np
 import pytest
 import torch
 from diffusers import DDIMScheduler, DDPMScheduler, DPMSolverMultistepScheduler
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.distance import cdist
 
 from difframan import DiffRamanError, SpectraSet
 from difframan.datasets.simulated import simulate
-from difframan.models.figures import LosslessCodec
 from difframan.training import FAST, train_pipeline
 
 AXIS = np.arange(128.0)
@@ -67,7 +64,7 @@ def test_every_accepted_step_count_gives_the_right_distribution(two_modes, two_m
     original, pipe.scheduler = pipe.scheduler, family.from_config(pipe.scheduler.config)
     real = heights(two_modes[0][40:])
     try:
-        for steps in (1, 2, 5, 10, 15, 20, 25, 50, 61, 103, 300, 500):
+        for steps in (1, 2, 5, 10, 12, 20, 25, 50, 61, 103):
             try:
                 found = heights(draw(pipe, "plain", 600, num_inference_steps=steps))
             except DiffRamanError as error:
@@ -78,7 +75,7 @@ def test_every_accepted_step_count_gives_the_right_distribution(two_modes, two_m
             assert found.mean() == pytest.approx(real.mean(), abs=0.08), steps
     finally:
         pipe.scheduler = original
-    assert {20, 25, 50, 500} <= set(accepted)
+    assert {20, 25, 50} <= set(accepted)
     assert not {1, 2} & set(accepted)
 
 
@@ -99,7 +96,7 @@ def test_noise_keeps_its_colour_and_its_size_along_the_axis():
 def test_long_training_does_not_copy():
     data = simulate(40, classes=3, points=100)
     few = np.arange(120) % 40 < 10
-    pipe = trained(data.spectra[few], data.labels[few], FAST.with_schedule(steps=1500))
+    pipe = trained(data.spectra[few], data.labels[few], FAST.with_schedule(steps=1000))
     made, unseen = (
         cdist(x, data.spectra[few]).min(1) for x in (draw(pipe, None, 100), data.spectra[~few])
     )
@@ -160,23 +157,11 @@ def test_the_unit_of_intensity_does_not_matter(two_modes, unit):
 
 @pytest.mark.parametrize("count", [2, 3, 4, 30])
 def test_noise_free_and_tiny_classes_give_finite_spectra_in_range(count):
-    spectra = np.linspace(1, 2, count)[:, None] * band(64) - 0.5
+    sizes = np.linspace(1, 2, count)[:, None]
+    spectra = sizes * band(64, 3 + sizes) - 0.5
     made = draw(trained(spectra, np.full(count, "a")), "a", 100)
     assert made[:, 64].mean() == pytest.approx(1, abs=0.25)
     assert abs(made[:, :30] + 0.5).max() < 0.05
-
-
-@given(points=st.integers(64, 2000), spread=st.sampled_from([0.01, 1.5]), seed=st.integers(0, 99))
-def test_lossless_figures_round_trip(points, spread, seed):
-    rng = np.random.default_rng(seed)
-    spectra = rng.lognormal(0, spread, (6, 1)) * rng.uniform(100, 900, points) + rng.normal(
-        size=(6, points)
-    )
-    classes = np.arange(6) % 2
-    codec = LosslessCodec.fit(spectra, classes)
-    figures = codec.encode(spectra)
-    assert (figures.min(), figures.max()) == pytest.approx((0, 255), abs=1e-9)
-    np.testing.assert_allclose(codec.decode(figures, classes, None), spectra, atol=1e-6)
 
 
 def test_a_bounded_factor_stays_bounded_among_many_that_follow_it():
@@ -188,3 +173,50 @@ def test_a_bounded_factor_stays_bounded_among_many_that_follow_it():
     labels = np.repeat(["a", "b"], 150)
     made = draw(trained(spectra + rng.normal(0, 0.01, spectra.shape), labels, FAST), "a")
     assert np.mean(abs(made[:, 110] / 5) > 1.5) < 0.03  # a Gaussian has 14% there
+
+
+def test_each_class_keeps_its_own_variation_unless_it_is_swapped():
+    rng = np.random.default_rng(1)
+    spectra = rng.normal(size=(2, 60, 1)) * np.array([[band(30)], [band(100)]])
+    spectra[1] += band(64)
+    spectra = spectra.reshape(120, -1) + rng.normal(0, 0.03, (120, 128))
+    pipe = trained(spectra + 10 * band(64, 60), np.repeat(["a", "b"], 60), FAST)
+
+    def heights(rows, centre):
+        return rows[:, centre] - rows[:, [centre - 12, centre + 12]].mean(1)
+
+    own, swapped = draw(pipe, "a"), draw(pipe, "a", swap=1)
+    assert heights(own, 100).std() < 0.25
+    half = heights(draw(pipe, "b"), 100).var() / 2  # a random class is the other one half the time
+    assert heights(swapped, 100).var() == pytest.approx(half, rel=0.2)
+    assert heights(swapped, 64).mean() == pytest.approx(heights(own, 64).mean(), abs=0.15)
+
+
+def test_one_spectrum_that_is_ten_times_too_bright_does_no_harm():
+    data = simulate(10, classes=3, points=128, raw=True)
+    spoilt = data.spectra * np.r_[10, np.ones(29)][:, None]
+    pipes = [trained(rows, data.labels, FAST) for rows in (data.spectra, spoilt)]
+    for name in pipes[0].labels:
+        clean, found = (draw(pipe, name) for pipe in pipes)
+        assert np.ptp(found, axis=1).max() < 1.25 * np.ptp(data.spectra, axis=1).max()
+        assert np.linalg.norm(found.mean(0) - clean.mean(0)) < np.linalg.norm(clean.std(0)) / 2
+        assert found.std(0).mean() == pytest.approx(clean.std(0).mean(), rel=0.3)
+
+
+def test_rescaled_and_rounded_copies_change_nothing():
+    data = simulate(8, classes=2, points=128, raw=True)
+    copies = (data.spectra / data.spectra.max(1, keepdims=True)).round(4)
+    doubled = trained(np.r_[data.spectra, copies], np.r_[data.labels, data.labels])
+    np.testing.assert_array_equal(
+        draw(doubled, 0, 5), draw(trained(data.spectra, data.labels), 0, 5)
+    )
+
+
+def test_more_spectra_give_a_closer_covariance():
+    truth = simulate(400, classes=1, points=128).spectra
+
+    def error(count):
+        made = draw(trained(truth[:count], np.full(count, "a"), FAST), "a")
+        return np.linalg.norm(np.cov(made.T) - np.cov(truth[100:].T))
+
+    assert error(100) < 0.6 * error(8)

@@ -1,3 +1,6 @@
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -66,6 +69,26 @@ def test_pandas_stays_pandas():
     spectra, labels = sampler().fit_resample(frame, names.astype("category"))
     assert spectra.columns.equals(frame.columns)
     assert (labels.name, labels.value_counts().to_dict()) == ("strain", {"NA": 29, "007": 24})
+
+
+def test_a_table_of_labels_stays_a_table():
+    labels = sampler().fit_resample(X, pd.DataFrame({"strain": Y}))[1]
+    assert labels["strain"].tolist() == [*Y, *[1] * 20, *[10] * 20]
+
+
+def test_a_sampler_can_be_pickled_before_and_after_fitting():
+    fitted = pickle.loads(pickle.dumps(sampler())).fit(X, Y)
+    np.testing.assert_array_equal(
+        pickle.loads(pickle.dumps(fitted)).sample()[0], fitted.sample()[0]
+    )
+
+
+def test_samplers_in_threads_reproduce_their_random_state():
+    def rows(seed):
+        return sampler(random_state=seed).fit_resample(X, Y)[0]
+
+    with ThreadPoolExecutor(3) as threads:
+        np.testing.assert_array_equal(list(threads.map(rows, range(3))), list(map(rows, range(3))))
 
 
 def test_it_works_in_an_imbalanced_learn_pipeline_under_cross_validation():

@@ -83,3 +83,17 @@ def test_a_refusal_is_quick_and_writes_nothing(
     assert run(tmp_path / name, flags) == 2
     assert message in capsys.readouterr().err
     assert len(calls) <= 1 and not list(tmp_path.iterdir())
+
+
+def test_generate_writes_the_same_bytes_for_the_same_seed(saved_pipeline, tmp_path):
+    for name, seed in ("a5", "b5", "c6"):
+        flags = f"--per-class 2 --label simulated-02 --label simulated-00 --seed {seed}".split()
+        assert (
+            main(["generate", str(saved_pipeline), "-o", str(tmp_path / f"{name}.csv"), *flags])
+            == 0
+        )
+    a, b, c = (path.read_bytes() for path in sorted(tmp_path.iterdir()))
+    assert a == b != c
+    data = read_spectra(tmp_path / "a.csv")
+    assert data.labels.tolist() == ["simulated-02"] * 2 + ["simulated-00"] * 2
+    assert data.synthetic.all()

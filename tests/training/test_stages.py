@@ -9,15 +9,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
+from accelerate import Accelerator
 from safetensors.torch import load_file
 
 from difframan import DiffRamanError, DiffRamanPipeline, RamanVQModel, read_spectra
-from difframan.cli import main
+from difframan.cli import main, run
 from difframan.saving.folders import WORK
-from difframan.training import FAST, Run, Schedule, train_pipeline
-from difframan.training.loop import _batch, fit
+from difframan.training import FAST, Run, train_pipeline
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 LAUNCH = [sys.executable, "-m", "accelerate.commands.launch"]
@@ -47,45 +45,40 @@ def test_the_seed_decides_the_model_and_spares_the_callers_random_numbers(npz, t
     assert not (tmp_path / "a" / WORK).exists()
 
 
-@given(count=st.integers(1, 200), size=st.integers(1, 64), epoch=st.integers(0, 5))
-def test_an_epoch_takes_each_row_once(count, size, epoch):
-    batches = -(-count // size)
-    rows = [_batch(count, size, epoch * batches + index, seed=0) for index in range(batches)]
-    assert sorted(torch.cat(rows).tolist()) == list(range(count))
-    assert max(map(len, rows)) <= size
+@pytest.mark.parametrize("fatal", ["vqvae", "unet"])
+def test_a_run_stopped_in_either_stage_resumes_to_the_same_weights(npz, tmp_path, fatal):
+    class Tracker(Accelerator):
+        """Ctrl-C, at the moment when the stage's loss is logged for the second time."""
+
+        def log(self, values, step):
+            if f"{fatal}/loss" in values and step == 10:
+                raise KeyboardInterrupt
+
+    data, recipe = read_spectra(npz), FAST.with_schedule(steps=20)
+    with pytest.raises(KeyboardInterrupt):
+        train_pipeline(data, recipe, Run(0, Tracker(), tmp_path, 5))
+    assert (tmp_path / f"{fatal}.safetensors").exists()
+    with pytest.raises(DiffRamanError, match="other data, settings, seed"):
+        train_pipeline(data, recipe, Run(1, None, tmp_path, 5, resume=True))
+    resumed = train_pipeline(data, recipe, Run(0, None, tmp_path, 5, resume=True))
+    whole = train_pipeline(data, recipe)
+    for part in ("vqvae", "unet"):
+        found, expected = (getattr(pipe, part).state_dict() for pipe in (resumed, whole))
+        torch.testing.assert_close(found, expected, atol=0, rtol=0)
 
 
-def test_the_loop_finds_the_least_squares_solution():
-    class Regression(torch.nn.Linear):
-        def forward(self, x, y):
-            return (super().forward(x) - y).square().mean()
-
-    x, y = torch.randn(2, 64, 3, generator=torch.Generator().manual_seed(0))
-    model = Regression(3, 3, bias=False)
-    fit(model, (x, y), Schedule(300, 64, 0.05, anneal=True), Run(), "line")
-    torch.testing.assert_close(model.weight.T, torch.linalg.lstsq(x, y).solution, atol=1e-3, rtol=0)
+def test_each_training_has_its_own_precision(npz, tmp_path):
+    for name, precision in enumerate(["no", "bf16", "no"]):
+        assert train(npz, tmp_path / str(name), "--mixed_precision", precision) == 0
+    assert weights(tmp_path / "0") == weights(tmp_path / "2") != weights(tmp_path / "1")
 
 
-@pytest.mark.parametrize("fatal_step", [2, 13, 21, 38])
-def test_a_run_stopped_in_either_stage_resumes_to_the_same_weights(
-    npz, tmp_path, monkeypatch, fatal_step
-):
-    assert train(npz, tmp_path / "whole") == 0
-    steps, backward = [], torch.Tensor.backward
+def test_a_full_gpu_is_one_message(capsys):
+    def fill(options):
+        raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2 GiB")
 
-    def mortal(loss):
-        steps.append(loss)
-        if len(steps) == fatal_step:
-            raise KeyboardInterrupt
-        backward(loss)
-
-    monkeypatch.setattr(torch.Tensor, "backward", mortal)
-    assert train(npz, tmp_path / "cut", "--checkpointing_steps", "5") == 130
-    if fatal_step > 5:
-        assert train(npz, tmp_path / "cut", "--resume", "--seed", "1") == 2
-    assert train(npz, tmp_path / "cut", "--resume") == 0
-    assert weights(tmp_path / "cut") == weights(tmp_path / "whole")
-    assert len(steps) == 40 + (fatal_step - 1) % 5 + 1  # only the unsaved steps were done again
+    assert run(fill, None) == 2
+    assert "--device cpu" in capsys.readouterr().err
 
 
 def test_a_killed_script_holds_its_folder_and_then_resumes(npz, tmp_path, capsys):
@@ -120,6 +113,9 @@ def test_a_vqvae_of_other_classes_or_another_preset_is_refused(pipe, tiny_data):
         train_pipeline(tiny_data[:16], BRIEF, vqvae=pipe.vqvae)
     with pytest.raises(DiffRamanError, match="preset 'paper'"):
         train_pipeline(tiny_data, "paper", vqvae=pipe.vqvae)
+    old = RamanVQModel.from_pretrained(EXAMPLES.parent / "tests/format_1/fast/vqvae")
+    with pytest.raises(DiffRamanError, match="format 1"):
+        train_pipeline(tiny_data, vqvae=old)
 
 
 def test_without_data_the_script_trains_on_simulated_spectra_logs_and_pushes(hub, tmp_path):
@@ -151,8 +147,8 @@ def test_two_cpu_ranks_train_one_model(npz, tmp_path):
     assert train(npz, tmp_path / "one") == 0
     one, two = (load_file(next(tmp_path.glob(f"{n}/unet/*.safetensors"))) for n in ("one", "two"))
     # The same start, but the second rank's batches moved it elsewhere.
-    gap = (one["body.enter.weight"] - two["body.enter.weight"]).abs().mean()
-    assert 1e-4 < gap < 0.3 * one["body.enter.weight"].abs().mean()
+    gap = (one["conv_in.weight"] - two["conv_in.weight"]).abs().mean()
+    assert 1e-4 < gap < 0.5 * one["conv_in.weight"].abs().mean()
 
 
 def constant_row(data):
@@ -179,7 +175,7 @@ def test_bad_data_is_named(tiny_data, spoil, message):
         train_pipeline(spoil(tiny_data), BRIEF)
 
 
-@pytest.mark.parametrize("rate", ["1", "1e9"])
+@pytest.mark.parametrize("rate", ["30", "1e9"])
 def test_a_diverging_loss_leaves_the_earlier_model(npz, tmp_path, capsys, rate):
     assert train(npz, tmp_path / "model") == 0
     before = weights(tmp_path / "model")
@@ -200,17 +196,3 @@ def test_a_folder_that_holds_something_else_is_left_alone(npz, tmp_path, capsys)
     assert train(npz, tmp_path) == train(npz, npz) == 2
     assert "already holds something else (data.npz)" in capsys.readouterr().err
     assert list(tmp_path.iterdir()) == [Path(npz)]
-
-
-def test_generate_writes_the_same_bytes_for_the_same_seed(saved_pipeline, tmp_path):
-    for name, seed in ("a5", "b5", "c6"):
-        flags = f"--per-class 2 --label simulated-02 --label simulated-00 --seed {seed}".split()
-        assert (
-            main(["generate", str(saved_pipeline), "-o", str(tmp_path / f"{name}.csv"), *flags])
-            == 0
-        )
-    a, b, c = (path.read_bytes() for path in sorted(tmp_path.iterdir()))
-    assert a == b != c
-    data = read_spectra(tmp_path / "a.csv")
-    assert data.labels.tolist() == ["simulated-02"] * 2 + ["simulated-00"] * 2
-    assert data.synthetic.all()

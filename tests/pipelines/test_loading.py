@@ -14,7 +14,7 @@ from huggingface_hub import ModelCard
 from markdown_it import MarkdownIt
 from safetensors.torch import load_file, save_file
 
-from difframan import DiffRamanError, DiffRamanPipeline, SpectraSet
+from difframan import DiffRamanError, DiffRamanPipeline, RamanVQModel, SpectraSet
 from difframan.cli import main
 from difframan.training import FAST, train_pipeline
 
@@ -57,7 +57,8 @@ def edit(path, **changes):
 
 def drop_buffer(folder):
     weights = {name: w.clone() for name, w in load_file(folder / "vqvae" / WEIGHTS).items()}
-    del weights["coder.profile"]
+    del weights["decoder.profile"]
+    edit(folder / "difframan.json", format_version=1)  # which has no checksums
     save_file(weights, folder / "vqvae" / WEIGHTS)
 
 
@@ -69,7 +70,7 @@ def pickle_weights(folder):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda f: edit(f / "difframan.json", format_version=2), "Upgrade"),
+        (lambda f: edit(f / "difframan.json", format_version=99), "Upgrade"),
         (lambda f: edit(f / "difframan.json", kind="classifier"), "holds a classifier"),
         (lambda f: edit(f / "unet/config.json", _class_name="Popen"), "not a RamanUNet2DModel"),
         (lambda f: edit(f / "unet/config.json", num_class_embeds=10**12), "damaged"),
@@ -163,3 +164,29 @@ def test_a_mistyped_path_is_not_sent_to_the_hub(hub, tmp_path, monkeypatch):
         with pytest.raises(DiffRamanError, match="no model folder"):
             DiffRamanPipeline.from_pretrained(typo)
     assert not hub.requests
+
+
+def test_diffusers_keywords_work_for_a_folder(folder, pipe):
+    options = {"device_map": "cpu", "use_safetensors": True, "variant": None}
+    loaded = DiffRamanPipeline.from_pretrained(folder.parent, subfolder=folder.name, **options)
+    np.testing.assert_array_equal(sample(loaded), sample(pipe))
+
+
+@pytest.mark.parametrize(
+    "option",
+    [{"device_map": "auto"}, {"variant": "fp16"}, {"use_safetensors": False}, {"revison": "a"}],
+    ids=str,
+)
+def test_other_keywords_are_refused_by_name(hub, folder, option):
+    for load in (DiffRamanPipeline.from_pretrained, RamanVQModel.from_pretrained):
+        for source in (folder, "lab/model"):
+            with pytest.raises(DiffRamanError, match=next(iter(option))):
+                load(source, **option)
+    assert not hub.requests
+
+
+def test_a_variant_is_refused_by_name_when_saving(pipe, tmp_path):
+    for model in (pipe, pipe.unet):
+        with pytest.raises(DiffRamanError, match="variant is not supported"):
+            model.save_pretrained(tmp_path, variant="fp16")
+    assert not list(tmp_path.iterdir())

@@ -12,7 +12,7 @@ from difframan import DiffRamanError, DiffRamanPipeline, RamanUNet2DModel, Raman
 from difframan.models.figures import PaperCodec
 from difframan.pipelines.scheduling import check_steps, ddpm, step
 from difframan.training import PAPER, train_pipeline
-from difframan.training.objectives import DenoisingLoss, QuantisationLoss
+from difframan.training.objectives import DenoisingLoss, ReconstructionLoss
 
 BETAS = np.linspace(1e-4, 0.02, 500)
 ALPHA_BARS = np.cumprod(1 - BETAS)
@@ -73,7 +73,7 @@ def test_equation_3_in_value_and_gradient(vqvae):
         + (z_e.detach() - z_q).square().mean()
         + 0.25 * (z_q.detach() - z_e).square().mean()
     )
-    loss = QuantisationLoss(vqvae)(figures, torch.zeros(2, dtype=torch.long))
+    loss = ReconstructionLoss(vqvae)(figures, torch.zeros(2, dtype=torch.long))
     torch.testing.assert_close(loss, expected)
     weights = [weight for weight in vqvae.parameters() if weight.requires_grad]
     torch.testing.assert_close(
@@ -104,7 +104,7 @@ def test_equation_8_is_zero_for_the_true_noise_and_draws_every_timestep():
         return ((noisy - level.sqrt() * 3) / (1 - level).sqrt() + error,)
 
     torch.manual_seed(0)
-    loss = DenoisingLoss(oracle, ddpm(PAPER.noise_schedule), torch.zeros(1))
+    loss = DenoisingLoss(oracle, ddpm(PAPER.noise_schedule))
     for error in (0, 0.5):
         assert loss(latents, torch.zeros(5000).long()).item() == pytest.approx(error**2, abs=1e-3)
     assert set(seen) == set(range(500))
@@ -145,16 +145,16 @@ def test_algorithm_2(tmp_path):
 
 def test_few_steps_need_whitened_latents():
     scheduler = ddpm(PAPER.noise_schedule)
-    check_steps(scheduler, 10, whitened=True)
+    check_steps(scheduler, 10, spreads=(0.5, 1.0, 2.0))
     with pytest.raises(DiffRamanError, match="wrong spread"):
-        check_steps(scheduler, 10, whitened=False)
+        check_steps(scheduler, 10)
 
 
 def test_table_1_and_the_size():
     one, two = PAPER.stage_one(300), PAPER.stage_two(300)
     assert (one.steps, two.steps) == (600 * 10, 1000 * 10)
     for stage in (one, two):
-        assert (stage.batch_size, stage.rate(0), stage.rate(5000)) == (32, 1e-3, 1e-3)
+        assert (stage.batch_size, stage.learning_rate, stage.anneal) == (32, 1e-3, False)
         assert stage.weight_decay == 0  # AdamW without decay is Adam
     np.testing.assert_allclose(ddpm(PAPER.noise_schedule).betas, BETAS, rtol=1e-5)
     with torch.device("meta"):
@@ -162,3 +162,21 @@ def test_table_1_and_the_size():
         unet = RamanUNet2DModel(num_class_embeds=30, **PAPER.unet)
     assert vqvae.quantize.embedding.weight.shape == (1024, 16)
     assert 4e-6 * (vqvae.num_parameters() + unet.num_parameters()) == pytest.approx(16.5, abs=0.5)
+
+
+def test_a_small_one_learns_to_reconstruct_and_to_generate_its_classes():
+    rng, axis, classes = np.random.default_rng(0), np.arange(1024), np.arange(32) % 2
+    bands = np.exp(-0.5 * ((axis - [[300], [700]]) / 90) ** 2)
+    spectra = bands[classes] + rng.normal(0, 0.01, (32, 1024))
+    small = replace(
+        PAPER,
+        vqvae={"channels": 16, "latent_channels": 2, "num_vq_embeddings": 32},
+        unet={"block_out_channels": (16,)},
+    )
+    recipe = small.with_schedule(steps=200, batch_size=8, learning_rate=6e-3, anneal=True)
+    pipe = train_pipeline(SpectraSet(spectra, axis, classes), recipe)
+    rebuilt = pipe.decode(*pipe.encode(spectra)).spectra
+    assert np.mean((rebuilt - spectra) ** 2) < 0.1 * spectra.var()
+    made = pipe([0, 1], 10, 100, generator=torch.Generator().manual_seed(0)).spectra
+    correlations = np.corrcoef(made, bands)[:20, 20:]
+    assert np.mean(correlations[np.arange(20), np.arange(20) // 10] > 0.7) >= 0.9
