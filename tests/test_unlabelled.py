@@ -1,6 +1,5 @@
 """What the generator learns from unlabelled spectra."""
 
-
 import numpy as np
 import pytest
 import torch

@@ -58,7 +58,7 @@ def edit(path, **changes):
 def drop_buffer(folder):
     weights = {name: w.clone() for name, w in load_file(folder / "vqvae" / WEIGHTS).items()}
     del weights["decoder.profile"]
-    edit(folder / "difframan.json", format_version=1)  # which has no checksums
+    (folder / "difframan.json").write_text('{"kind": "pipeline", "format_version": 1}')
     save_file(weights, folder / "vqvae" / WEIGHTS)
 
 

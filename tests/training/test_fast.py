@@ -158,7 +158,7 @@ def test_the_unit_of_intensity_does_not_matter(two_modes, unit):
 @pytest.mark.parametrize("count", [2, 3, 4, 30])
 def test_noise_free_and_tiny_classes_give_finite_spectra_in_range(count):
     sizes = np.linspace(1, 2, count)[:, None]
-    spectra = sizes * band(64, 3 + sizes) - 0.5
+    spectra = sizes * band(64) + band(100 + 5 * sizes) / 3 - 0.5
     made = draw(trained(spectra, np.full(count, "a")), "a", 100)
     assert made[:, 64].mean() == pytest.approx(1, abs=0.25)
     assert abs(made[:, :30] + 0.5).max() < 0.05

@@ -64,7 +64,7 @@ def restore(options: argparse.Namespace) -> None:
             before_and_after(result).savefig(draft, dpi=110)
     print(
         f"Restored {len(data):,} spectra to {output}. Their median noise was "
-        f"{np.median(result.noise):.3g}, and {result.mask.any(axis=1).sum():,} had points filled in."
+        f"{np.median(result.noise):.3g}, and {result.mask.any(axis=1).sum():,} had points filled."
     )
 
 

@@ -51,6 +51,11 @@ class Features(NamedTuple):
         return cls(offset, log_gain.exp(), scores[:, :factors], envelope)
 
 
+def to_grid(vectors: Tensor) -> Tensor:
+    """Feature vectors, shape (n, features), laid out as latents."""
+    return vectors.unflatten(1, (-1, 2, REGIONS)).transpose(1, 2)
+
+
 def brightness(rows: Tensor) -> tuple[Tensor, Tensor]:
     """Each row's offset (a low quantile) and gain (its mean distance from that), shape (n, 1)."""
     smooth = avg_pool1d(rows, 8, 4)
@@ -76,7 +81,7 @@ class FactorStatistics(Checkpointable):
     profile: Tensor  # (SCALES, points): the detail's size at each point, relative to its envelope
     quantiles: Tensor  # (features, KNOTS): they map each feature to a standard normal one
     class_means: Tensor  # (classes, features), after that map
-    root: Tensor  # (features, features), triangular: root @ rootᵀ is the covariance in a class
+    deviations: Tensor  # (features,): their standard deviation within a class
 
     def __init__(self, points: int, factors: int, classes: int) -> None:
         super().__init__()
@@ -86,7 +91,7 @@ class FactorStatistics(Checkpointable):
         self.register_buffer("profile", torch.ones(SCALES, points))
         self.register_buffer("quantiles", torch.linspace(-1, 1, KNOTS).repeat(size, 1))
         self.register_buffer("class_means", torch.zeros(classes, size))
-        self.register_buffer("root", torch.eye(size))
+        self.register_buffer("deviations", torch.ones(size))
 
     def brightness(self, figures: Tensor) -> tuple[Tensor, Tensor]:
         return brightness(figures.flatten(1)[:, : self.points].float())
@@ -111,9 +116,7 @@ class FactorEncoder(FactorStatistics):
 
     def standardise(self, features: Features, labels: Tensor) -> Tensor:
         """Latents, which have mean 0 and variance 1 in each class."""
-        deviations = self.normal_scores(features) - self.class_means[labels]
-        white = torch.linalg.solve_triangular(self.root.float(), deviations.T, upper=False).T
-        return white.unflatten(1, (-1, 2, REGIONS)).transpose(1, 2)
+        return to_grid((self.normal_scores(features) - self.class_means[labels]) / self.deviations)
 
 
 class FactorDecoder(FactorStatistics):
@@ -146,8 +149,8 @@ class FactorDecoder(FactorStatistics):
 
     def features(self, latents: Tensor, labels: Tensor) -> Features:
         """The reverse of `FactorEncoder.standardise`. No feature leaves its range in training."""
-        white = latents.transpose(1, 2).flatten(1).float()
-        normal = (white @ self.root.float().T + self.class_means[labels]).T
+        vectors = latents.transpose(1, 2).flatten(1).float()
+        normal = (vectors * self.deviations + self.class_means[labels]).T
         position = (normal / LAST_KNOT + 1).clamp(0, 2) * ((KNOTS - 1) / 2)
         left, quantiles = position.long().clamp(0, KNOTS - 2), self.quantiles.float()
         vectors = quantiles.gather(1, left).lerp(quantiles.gather(1, left + 1), position - left)

@@ -39,7 +39,7 @@ class Bottleneck(Checkpointable):
         self.layers = nn.ModuleList(nn.Linear(width, width) for _ in range(BOTTLENECK_LAYERS))
         self.grid_out = nn.Linear(width, grid_size)
         self.global_out = nn.Linear(width, 2 * global_size)
-        # The latents are white, so only nonlinear units can help. Start them off the linear range.
+        # With the usual small weights, the layers would start almost linear, and learn no modes.
         nn.init.normal_(self.global_in.weight, std=global_size**-0.5)
         nn.init.normal_(self.global_in.bias, std=0.5)
 

@@ -125,7 +125,8 @@ class DiffRamanPipeline(RamanPipeline):
         )
         if output_type == "latent" and style != Style():
             raise DiffRamanError(
-                "guidance_scale, diversity, swap and jitter act in decoding, so they cannot be used with output_type='latent'."
+                "guidance_scale, diversity, swap and jitter act in decoding, so they cannot be "
+                "used with output_type='latent'."
             )
         if spectra is None:
             originals, ids = None, self._ids(self.labels if labels is None else labels)

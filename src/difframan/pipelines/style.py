@@ -15,7 +15,7 @@ def check_factor(value: float, name: str, most: float = math.inf) -> None:
 
 @dataclass(frozen=True)
 class Style:
-    """Arguments of `DiffRamanPipeline.__call__`, which describes them. The defaults are faithful."""
+    """Arguments of `DiffRamanPipeline.__call__`, with their faithful defaults."""
 
     guidance_scale: float = 1.0
     diversity: float = 1.0

@@ -1,9 +1,11 @@
 """The checks that come before any generator is trained."""
 
+import warnings
+
 import numpy as np
 
 from ..errors import DiffRamanError
-from ..io import SpectraSet
+from ..io import DataWarning, SpectraSet
 from ..labels import class_ids, label_members
 from ..preprocessing import Preprocessing
 from ..preprocessing.duplicates import distinct_rows
@@ -36,7 +38,9 @@ def trainable(
     data = data if len(rows) == len(data) else data[rows]
     names = list(map(str, data.classes))
     if preprocessing and preprocessing.to_config():
-        data = preprocessing(data)
+        known, data = len(data.notices), preprocessing(data)
+        for notice in data.notices[known:]:
+            warnings.warn(notice, DataWarning, stacklevel=2)
 
     points = len(data.wavenumbers)
     if not MIN_POINTS <= points <= MAX_POINTS:

@@ -97,8 +97,8 @@ FAST = Recipe(
     name="fast",
     parts=FastParts,
     stage_one=Growing(Schedule(60, 32, 5e-3, anneal=True)),
-    stage_two=Growing(Schedule(350, 128, 1e-2, betas=(0.9, 0.95), anneal=True)),
-    inference_steps=12,
+    stage_two=Growing(Schedule(300, 128, 1e-2, betas=(0.9, 0.95), anneal=True)),
+    inference_steps=8,
     vqvae={"latent_channels": 2, "num_vq_embeddings": 256, "commitment": 0.25, "channels": 32},
     unet={"block_out_channels": (12, 128), "global_rows": 1},
     # The cosine schedule ends in pure noise, where only v-prediction is well defined.

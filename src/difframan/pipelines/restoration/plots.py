@@ -10,7 +10,7 @@ MAX_PANELS = 4
 
 
 def before_and_after(result: DiffRamanRestoreOutput) -> Figure:
-    """The spectra with the most filled points, and then those with the most noise for their size."""
+    """The spectra with the most filled points, and then the noisiest for their size."""
     noisiness = result.noise / (result.spectra.std(axis=1) + result.noise)
     most_filled = np.argsort(-result.mask.sum(axis=1), kind="stable")[: MAX_PANELS // 2]
     ranked = [*most_filled[result.mask[most_filled].any(axis=1)], *np.argsort(-noisiness)]

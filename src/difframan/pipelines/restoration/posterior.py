@@ -36,8 +36,7 @@ class Posterior:
 
     def __init__(self, rows: np.ndarray, missing: np.ndarray, prior: Gaussians) -> None:
         self.rows, self.prior, self.basis = rows, prior, to_cosines(prior.components)
-        deviations = to_cosines(rows - prior.mean)
-        self.noise_variance, self.power = _noise_and_detail(deviations, missing, prior.detail_power)
+        self.noise_variance, self.power = _noise_and_detail(rows, missing, prior)
         self.weights = 1 / (self.power + self.noise_variance)
 
         count = len(self.basis)
@@ -130,13 +129,21 @@ class Posterior:
 
 
 def _noise_and_detail(
-    cosines: np.ndarray, missing: np.ndarray, expected: np.ndarray
+    rows: np.ndarray, missing: np.ndarray, prior: Gaussians
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's noise variance, and the power of its detail without the training spectra's noise."""
-    frequency = np.linspace(0, 1, cosines.shape[1])
-    high = frequency >= NOISE_BAND
-    noise = (cosines[:, high] ** 2).mean(1, keepdims=True) / (1 - missing.mean(1, keepdims=True))
-    noise = noise.clip(min=1e-9 * expected.max(1, keepdims=True) + 1e-16)
-    power = (expected - expected[:, high].mean(1, keepdims=True)).clip(min=0)
+    """Each row's noise variance, and the power of its detail, which holds no noise."""
+    frequency = np.linspace(0, 1, rows.shape[1])
+
+    def finest(power: np.ndarray) -> np.ndarray:
+        return power[:, frequency >= NOISE_BAND].mean(1, keepdims=True)
+
+    measured, expected = to_cosines(rows), to_cosines(prior.mean)
+    # Sharp bands are no noise if the prior has them too.
+    noise = np.minimum(finest(measured**2), finest((measured - expected) ** 2))
+    noise /= 1 - missing.mean(1, keepdims=True)
+    noise = noise.clip(min=1e-9 * prior.detail_power.max(1, keepdims=True) + 1e-16)
+    power = (prior.detail_power - finest(prior.detail_power)).clip(min=0)
+    # What is left of the training spectra's noise in the prior must not pass for certain.
+    leftover = (finest((measured - expected) ** 2) - finest(measured**2)).clip(min=0)
     # Raman bands have about this spectrum. With it, they are possible where training showed none.
-    return noise, power + 0.3 * noise * np.exp(-15 * frequency)
+    return noise, power + leftover + 0.3 * noise * np.exp(-15 * frequency)

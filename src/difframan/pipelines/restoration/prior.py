@@ -12,6 +12,7 @@ from ...models.factor import FactorDecoder
 from ...models.filterbank import pool, upsample
 
 MAX_COMPONENTS = 40
+BAND_SCALES = slice(1, 4)  # between the background and the noise
 NEIGHBOURS = 24  # the draws that are averaged for one spectrum
 
 
@@ -40,7 +41,7 @@ class Prior:
     @classmethod
     def from_latents(cls, decoder: FactorDecoder, latents: Tensor, labels: Tensor) -> Self:
         features = decoder.features(latents, labels)
-        envelopes = (2 * decoder.envelope(latents.to(decoder.root), labels, features)).exp()
+        envelopes = (2 * decoder.envelope(latents.to(decoder.shapes), labels, features)).exp()
         envelopes *= pool(decoder.profile.float().square(), envelopes.shape[2])
         shapes = decoder.shapes[labels] + features.scores @ decoder.loadings.float()
         shapes, gains = _standardised(shapes.cpu())
@@ -75,7 +76,8 @@ class Prior:
         envelopes = (weights @ self.envelopes.flatten(1)).view(-1, *self.envelopes.shape[1:])
         levels = envelopes.mean(2)
         power = (gains * levels.sqrt() @ self.filters).square()
-        profile = upsample((envelopes / levels[..., None])[:, 1:-1].log().mean(1), rows.shape[1])
+        bands = envelopes[:, BAND_SCALES].sum(1)
+        profile = upsample((bands / bands.mean(1, keepdim=True)).log(), rows.shape[1])
         mean = gains * (self.mean + weights @ self.scores @ self.components)
         # The offset and the gain are free, as an exposure may be of any length.
         free = torch.stack([torch.ones_like(self.mean), self.mean]) / len(self.mean) ** 0.5

@@ -10,14 +10,17 @@ from torch import Tensor
 from ...labels import balanced_rows, class_means, class_members
 from ...models import RamanUNet2DModel, RamanVQModel
 from ...models.factor import (
+    GLOBAL_SIZE,
     KNOTS,
     LAST_KNOT,
     LOCAL_SIZE,
     MAX_FACTORS,
+    TINY,
     FactorDecoder,
     Features,
     brightness,
     measure_envelope,
+    to_grid,
 )
 from ...models.figures import LosslessCodec, fold
 from ...models.filterbank import split_scales
@@ -32,10 +35,9 @@ MAX_ROWS, MIN_ROWS_PER_CLASS = 4000, 25  # more spectra change little, and only 
 LATENT_ROWS = 2048  # the least that the UNet is trained on
 CHUNK = 128  # spectra that are split into scales at a time
 RIDGE = 0.02  # added to each variance, which is about 1
-WIDENING = 1.1  # of the scores: a few spectra span less than the class that they come from
-# For the three rows of the envelope, and the row of global features, which matter more.
-BLUR = torch.tensor([0.3, 0.3, 0.3, 0.05])[:, None]
-LOSS_WEIGHTS = torch.tensor([1.0, 1.0, 1.0, 6.0])[:, None]
+BLUR = torch.tensor([0.3, 0.3, 0.3, 0.05])[:, None]  # of the envelope's rows, and of the global one
+# In the UNet's loss, where a latent of the envelope has 1: of brightness, and of the first score.
+GLOBAL_WEIGHT, SCORE_WEIGHT = 8, 24
 CEILING = 1.1  # of the height of a class's tallest spectrum
 
 
@@ -81,7 +83,8 @@ class FastParts(Parts):
         encoder.quantiles = vectors.quantile(shares, dim=0).T.contiguous()
         normal = encoder.normal_scores(features)
         encoder.class_means = self._class_means(normal)
-        encoder.root = _covariance_root(normal - encoder.class_means[self.labels])
+        variances = (normal - encoder.class_means[self.labels]).square().mean(0)
+        encoder.deviations = (variances + RIDGE).sqrt()
 
         decoder.load_state_dict(encoder.state_dict(), strict=False)
         decoder.filters = fit_filters(self.detail, decoder.filters.shape[1])
@@ -120,11 +123,19 @@ class FastParts(Parts):
         scores = moved_scores(
             self.shapes, self.labels, features.scores, encoder.loadings, self.detail, rows
         )
-        moved = Features(*(values[rows] for values in features))._replace(scores=WIDENING * scores)
+        # New spectra lie further from a class's mean than those that it was taken from.
+        counts = self.labels.bincount()[self.labels[rows], None]
+        scores *= ((counts + 1) / (counts - 1)).clamp(max=1.5).sqrt()
+        moved = Features(*(values[rows] for values in features))._replace(scores=scores)
         latents = encoder.standardise(moved, self.labels[rows])
         latents = torch.cat([vqvae.quantize(chunk)[0] for chunk in latents.split(CHUNK)])
         latents = (1 - BLUR**2).sqrt() * latents + BLUR * torch.randn_like(latents)
-        loss = DenoisingLoss(unet, scheduler, LOSS_WEIGHTS / LOSS_WEIGHTS.mean())
+
+        # The UNet also starts out most sensitive to what matters most, and so learns it sooner.
+        weights = _importance(features)
+        inputs = weights[:, -1].flatten()
+        unet.mid_block.global_in.weight *= 1.5 * inputs / inputs.square().mean().sqrt()
+        loss = DenoisingLoss(unet, scheduler, weights)
         return loss, (latents, self.labels[rows])
 
     def _features(self, vqvae: RamanVQModel) -> Features:
@@ -144,11 +155,11 @@ class FastParts(Parts):
         return self.offset.mean() + self.gain.log().mean().exp() * shapes.mean(0, keepdim=True)
 
 
-def _covariance_root(deviations: Tensor) -> Tensor:
-    """Full for the global features, and diagonal for the envelope, which has too many for that."""
-    covariance = (deviations.T @ deviations).double() / len(deviations)
-    mask = torch.eye(len(covariance))
-    mask[LOCAL_SIZE:, LOCAL_SIZE:] = 1
-    return (
-        torch.linalg.cholesky(covariance * mask + RIDGE * torch.eye(len(mask))).float().contiguous()
-    )
+def _importance(features: Features) -> Tensor:
+    """How much each latent matters. A score matters as much as it moves the spectrum."""
+    spreads = features.scores.std(0)
+    weights = torch.zeros(LOCAL_SIZE + GLOBAL_SIZE)
+    first = len(weights) - MAX_FACTORS
+    weights[:LOCAL_SIZE], weights[LOCAL_SIZE:first] = 1, GLOBAL_WEIGHT
+    weights[first : first + len(spreads)] = SCORE_WEIGHT * spreads / (spreads[:1] + TINY)
+    return to_grid(weights[None] / weights.mean())[0]
