@@ -13,9 +13,7 @@ from .report import FEW_SPECTRA
 # The share of new spectra that are taken to be of an untrained class, or from a day unlike any in
 # training; and their mean outlier score, where that of the other spectra is 0.
 UNTRAINED_SHARE, UNTRAINED_SCORE = 0.3, 2
-# A noisy spectrum already has flat probabilities, so its outlier score is lowered. A drifted one
-# was matched with the classes more freely, so its score is raised.
-NOISE_ALLOWANCE, DRIFT_PENALTY = 0.6, 1.5
+NOISE_ALLOWANCE = 0.6  # a noisy spectrum already has flat probabilities, so its score is lowered
 
 
 class Predictions(NamedTuple):
@@ -49,11 +47,13 @@ class Confidence:
         novelty: Tells spectra that are unlike every class.
         ceilings: The highest probability that the evidence on each class supports.
         true_probabilities: What each held-out spectrum's own class got, in ascending order.
+        drift_penalty: What is added to the outlier score of a spectrum that was moved.
     """
 
     novelty: NoveltyDetector
     ceilings: np.ndarray
     true_probabilities: np.ndarray
+    drift_penalty: float
 
     def __call__(self, outputs: Outputs, unknown_level: float) -> Predictions:
         probabilities = softmax(outputs.logits, axis=1)
@@ -62,7 +62,7 @@ class Confidence:
         untrained = UNTRAINED_SHARE + (1 - UNTRAINED_SHARE) * np.mean(1 - self.ceilings)
         typicality = self.novelty.typicality(scores)
         scores = scores - NOISE_ALLOWANCE * self.novelty.relative_noise(outputs)
-        scores += DRIFT_PENALTY * (outputs.drift != 0)
+        scores += self.drift_penalty * (outputs.drift != 0)
         # Bayes' rule, for two normal distributions of the score with unit variance.
         log_ratio = UNTRAINED_SCORE * (scores - UNTRAINED_SCORE / 2)
         trained = expit(np.log((1 - untrained) / untrained) - log_ratio)
@@ -85,6 +85,11 @@ class Confidence:
         if not len(self.true_probabilities):
             return 1 - coverage
         return min(float(self.true_probabilities[rank]), 1 - coverage) if rank >= 0 else 0
+
+
+def drift_penalty(least_drift_gain: float) -> float:
+    """High if even held-out spectra seemed to drift, as a moved class can then pass for another."""
+    return float(np.interp(least_drift_gain, (0, 0.1), (0.3, 1.5)))
 
 
 def class_ceilings(targets: np.ndarray, replicates: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import softmax
 
 from ..labels import class_members
-from .confidence import Confidence, class_ceilings
+from .confidence import Confidence, class_ceilings, drift_penalty
 from .cross_validation import MEMBERS_PER_VIEW, CrossValidation
 from .discriminant import Discriminant
 from .drift import DriftEstimator, least_gain
@@ -188,6 +188,7 @@ def _assemble(
         NoveltyDetector.fit(held_out, targets),
         class_ceilings(data.targets, data.replicates),
         np.sort(softmax(boost * logits, axis=1)[np.arange(len(logits)), targets[strict]]),
+        drift_penalty(ensemble.least_drift_gain),
     )
     replicates = sample.replicates[validation.rows]
     report = accuracy_report(

@@ -17,7 +17,7 @@ from ..preprocessing import Preprocessing
 from ..saving.folders import FORMAT_VERSION, loading, read_json, saving
 from ..saving.validation import check_arguments, check_types, reporting_corruption
 from ..spectra import as_text
-from .confidence import Confidence
+from .confidence import Confidence, drift_penalty
 from .discriminant import Discriminant
 from .ensemble import Ensemble, ViewNetwork
 from .migration import from_format_1
@@ -174,7 +174,12 @@ def _state(config: dict[str, Any], tensors: dict[str, np.ndarray]) -> State:
         config["feature_names"],
         Preprocessor(tensors["columns"], tensors["axis"], steps, config["numbered"]),
         ensemble,
-        Confidence(novelty, tensors["ceilings"], tensors["true_probabilities"]),
+        Confidence(
+            novelty,
+            tensors["ceilings"],
+            tensors["true_probabilities"],
+            drift_penalty(ensemble.least_drift_gain),
+        ),
         config["settings"],
         config["report"],
     )
