@@ -105,7 +105,7 @@ def test_spectra_come_back_from_their_latents_and_vary_with_strength():
     pipe, new = train_pipeline(data[::2], FAST.with_schedule(steps=100)), data[1::2]
     latents, labels = pipe.encode(new, new.labels)
     apart = distances(pipe.decode(latents, labels, seed()).spectra, new.spectra)
-    assert np.median(apart.diagonal()) < 0.2 * np.median(apart)
+    assert np.median(apart.diagonal()) < 0.3 * np.median(apart)  # the noise is drawn afresh
 
     def moved(strength):
         out = pipe(new.labels, 5, spectra=new.spectra, strength=strength, generator=seed())

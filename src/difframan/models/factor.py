@@ -57,9 +57,9 @@ def to_grid(vectors: Tensor) -> Tensor:
 
 
 def brightness(rows: Tensor) -> tuple[Tensor, Tensor]:
-    """Each row's offset (a low quantile) and gain (its mean distance from that), shape (n, 1)."""
+    """Each row's offset (its lowest fifth) and gain (its mean distance from that), shape (n, 1)."""
     smooth = avg_pool1d(rows, 8, 4)
-    offset = smooth.kthvalue(1 + smooth.shape[1] // 20, keepdim=True).values
+    offset = smooth.topk(smooth.shape[1] // 5, largest=False).values.mean(1, keepdim=True)
     return offset, (rows - offset).abs().mean(1, keepdim=True).clamp(min=1e-7)
 
 

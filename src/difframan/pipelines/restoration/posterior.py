@@ -49,7 +49,7 @@ class Posterior:
         gradients = from_cosines(detail * self.weights)
         self.gaps = {
             row: self._gap(row, np.flatnonzero(missing[row]), gradients[row])
-            for row in np.flatnonzero(missing.any(axis=1))
+            for row in np.flatnonzero(missing.any(axis=1)).tolist()
         }
 
     def mean_and_deviation(self) -> tuple[np.ndarray, np.ndarray]:
