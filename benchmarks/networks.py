@@ -11,11 +11,17 @@ STEPS, BATCH_SIZE = 400, 32
 
 
 def cnn_logits(
-    train: np.ndarray, targets: np.ndarray, test: np.ndarray, seed: int, steps: int = STEPS
+    train: np.ndarray,
+    targets: np.ndarray,
+    test: np.ndarray,
+    seed: int,
+    steps: int = STEPS,
+    in_order: bool = False,
 ) -> np.ndarray:
     """Train on class ids for a fixed number of steps, however many rows there are, and test.
 
-    `train` and `test` have shape (n, points) or (n, channels, points).
+    `train` and `test` have shape (n, points) or (n, channels, points). Batches are drawn at
+    random, unless each row is to be taken once, `in_order`.
     """
     inputs, others = (
         torch.tensor(rows, dtype=torch.float32).reshape(len(rows), -1, rows.shape[-1])
@@ -26,7 +32,7 @@ def cnn_logits(
     optimizer = torch.optim.AdamW(model.parameters(), fused=True)
     scheduler = torch.optim.lr_scheduler.OneCycleLR(optimizer, max_lr=2e-3, total_steps=steps)
     batches, ids = torch.randint(len(inputs), (steps, BATCH_SIZE)), torch.as_tensor(targets)
-    for rows in batches:
+    for rows in torch.arange(len(inputs)).split(BATCH_SIZE) if in_order else batches:
         loss = nn.functional.cross_entropy(model(inputs[rows]), ids[rows])
         model.zero_grad()
         loss.backward()

@@ -24,8 +24,10 @@ def describe(data: SpectraSet, train: SpectraSet) -> np.ndarray:
 
 
 def accuracy(train: SpectraSet, test: SpectraSet) -> float:
-    judge = DiffRamanClassifier(train.wavenumbers, random_state=0).fit(train.spectra, train.labels)
-    return 100 * judge.score(test.spectra, test.labels)
+    classifier = DiffRamanClassifier(train.wavenumbers, random_state=0).fit(
+        train.spectra, train.labels
+    )
+    return 100 * classifier.score(test.spectra, test.labels)
 
 
 def trial(data: SpectraSet, seed: int) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""Draw docs/images/wound.png: ten raw spectra of each species, and what a model of them generates.
+"""Draw docs/images/wound.png and restored.png, from a model of ten raw spectra of each species.
 
 python benchmarks/wound_picture.py [DATA]
 """
@@ -9,20 +9,31 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from difframan import read_spectra
+from difframan import DiffRamanRestorePipeline, Preprocessing, read_spectra
 from difframan.labels import label_members
+from difframan.pipelines.restoration.plots import before_and_after
 from difframan.plots import class_panels
 from difframan.training import train_pipeline
 
-data = read_spectra(sys.argv[1] if len(sys.argv) > 1 else "wound-bacteria")
-rng, members = np.random.default_rng(0), label_members(data.labels)
-real = data[np.concatenate([rng.permutation(rows)[:10] for rows in members])]
-made = train_pipeline(real)(None, 1000, generator=torch.Generator().manual_seed(0))
-print(f"lowest count: {real.spectra.min():.0f} real, {made.spectra.min():.0f} synthetic")
+IMAGES = Path(__file__).parents[1] / "docs/images"
 
-sources = {"real": (real.spectra, real.labels), "synthetic": (made.spectra, made.labels)}
+data = Preprocessing(crop=(400, 3100))(read_spectra(sys.argv[1:] or "wound-bacteria"))
+rng = np.random.default_rng(0)
+shuffled = [rng.permutation(rows) for rows in label_members(data.labels)]
+train, unseen = (
+    data[np.concatenate([rows[part] for rows in shuffled])] for part in (slice(10), slice(10, 20))
+)
+pipeline = train_pipeline(train)
+
+shown = train[np.isin(train.labels, ["E. coli", "P. aeruginosa", "S. aureus"])]
+made = pipeline(shown.labels, generator=torch.Generator().manual_seed(0))
+sources = {"real": (shown.spectra, shown.labels), "synthetic": (made.spectra, made.labels)}
 figure = class_panels(data.wavenumbers, sources)
-for axes in figure.axes:
-    axes.set_yscale("log")
 figure.supylabel("Raw counts", fontsize=10)
-figure.savefig(Path(__file__).parents[1] / "docs/images/wound.png", dpi=100)
+figure.savefig(IMAGES / "wound.png", dpi=90)
+
+# Two unseen spectra, a dim one and a typical one, of which the second loses its amide I band.
+two = unseen[np.argsort(unseen.spectra.std(axis=1))[[15, 30]]]
+mask = np.abs(data.wavenumbers - [[np.inf], [1660]]) < 50
+restored = DiffRamanRestorePipeline.from_pipe(pipeline)(two, mask, find_faults=True)
+before_and_after(restored).savefig(IMAGES / "restored.png", dpi=90)

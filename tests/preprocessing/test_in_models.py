@@ -46,7 +46,8 @@ def test_a_classifier_keeps_the_row_of_a_noisy_spectrum_and_does_not_name_it():
 
 
 def test_a_generator_treats_new_spectra_as_it_did_its_own():
-    assert main(["train", "lab.csv", "-o", "model", "--max_train_steps", "2", *FLAGS]) == 0
+    with pytest.warns(UserWarning, match="left out 1 of 16"):
+        assert main(["train", "lab.csv", "-o", "model", "--max_train_steps", "2", *FLAGS]) == 0
     steps = Preprocessing(
         substrate=read_spectra("quartz.csv"), emsc=read_spectra("typical.csv"), min_snr=8
     )

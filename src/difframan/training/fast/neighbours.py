@@ -9,6 +9,7 @@ from ...labels import class_members
 
 NEIGHBOURS = 3
 STEP_SIZES = (0.0, 0.25, 0.5, 0.75, 1.0, 1.25)
+OVERSHOOT = 1.6  # a briefly trained UNet reproduces only part of each step
 CHUNK = 512
 
 
@@ -41,7 +42,7 @@ def moved_scores(
             # Fresh detail adds to a spectrum's length, and nothing to its overlap with another.
             lengths = ((start + size * step).square().sum(1) + fresh[own]).sqrt()
             sizes[part[(overlap + size * gained).amax(1) <= nearest[own] * lengths]] = size
-    return scores[rows] + sizes[:, None] * steps
+    return scores[rows] + OVERSHOOT * sizes[:, None] * steps
 
 
 def _bands(rows: Tensor) -> Tensor:

@@ -157,7 +157,7 @@ class FastParts(Parts):
 
 def _importance(features: Features) -> Tensor:
     """How much each latent matters. A score matters as much as it moves the spectrum."""
-    spreads = features.scores.std(0)
+    spreads = features.scores.norm(dim=0)
     weights = torch.zeros(LOCAL_SIZE + GLOBAL_SIZE)
     first = len(weights) - MAX_FACTORS
     weights[:LOCAL_SIZE], weights[LOCAL_SIZE:first] = 1, GLOBAL_WEIGHT
