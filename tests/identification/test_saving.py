@@ -27,7 +27,7 @@ def test_a_saved_classifier_answers_the_same(tmp_path, labels, axis):
     assert loaded.predict(NEW.spectra).tolist() == np.repeat(labels, 10).tolist()
 
 
-@pytest.mark.parametrize("name", ["format_1"])
+@pytest.mark.parametrize("name", ["format_1", "format_2"])
 def test_each_released_format_still_opens_and_saves(name, tmp_path):
     """Each was saved from `cultures` by the first version with its format. Never rewrite one."""
     folder = Path(__file__).with_name(name)
