@@ -162,10 +162,8 @@ class DiffRamanClassifier(ClassifierMixin, BaseEstimator):
         spectra = self.preprocessor_(data)
         usable = spectra.any(axis=1) & self.preprocessor_.passes(data)
         usable &= True if data.synthetic is None else ~data.synthetic
-        # Blanks must not count, but on a new instrument every spectrum may be unknown.
-        usable &= ~self.confidence_.novelty.is_blank(self._inference.outputs(data)) | (
-            labels is not None
-        )
+        if labels is None:  # only blanks go, as on a new instrument every spectrum may be unknown
+            usable &= ~self.confidence_.novelty.is_blank(self._inference.outputs(data))
         if not usable.any():
             raise DiffRamanError("There is nothing to adapt to: all are blank or synthetic.")
         names = as_text(self.classes_).tolist()

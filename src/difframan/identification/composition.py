@@ -76,6 +76,7 @@ def summarise_samples(
 def estimate_composition(
     sample: SampleSummary, unmix: Unmixer, unknown_level: float, error_rate: float
 ) -> Composition:
+    """`error_rate` is the classifier's on held-out spectra, and widens the intervals."""
     predictions, n_classes = sample.predictions, sample.predictions.probabilities.shape[1]
     counts = np.bincount(_groups(predictions), minlength=n_classes + 1)
     total, sums = counts.sum(), sample.sums
@@ -85,12 +86,8 @@ def estimate_composition(
     )
     used = slice(None if explained else -1)
     known = counts[used].sum()
-    # Some spectra of the trained classes are always called unknown, but never blank.
     blank = 0 if explained else np.mean(predictions.unknown & (predictions.reliability == 0))
-    unknown = _count_interval(np.r_[1 - known / total], total)
-    unknown = np.maximum(
-        (unknown - unknown_level) / (1 - unknown_level), _count_interval(np.r_[blank], total)
-    )
+    unknown = _unknown_share(1 - known / total, float(blank), total, unknown_level)
     if not known:
         classes = np.outer([0, 0, 1 - unknown[1, 0]], np.ones(n_classes))
         return Composition(np.c_[classes, unknown], np.empty(0, int), False, total)
@@ -147,6 +144,12 @@ def composition_table(
             "spectra": np.repeat([own.n_spectra for own in compositions], len(classes)),
         }
     )
+
+
+def _unknown_share(called: float, blank: float, count: int, unknown_level: float) -> np.ndarray:
+    """The share `called` unknown, less the false alarms that are not blanks; and its interval."""
+    corrected = (_count_interval(np.r_[called], count) - unknown_level) / (1 - unknown_level)
+    return np.maximum(corrected, _count_interval(np.r_[blank], count))
 
 
 def _groups(predictions: Predictions) -> np.ndarray:

@@ -73,6 +73,7 @@ def _draw_map(
             positions[:, 0], positions[:, 1], c=pixels, s=size, linewidths=0, rasterized=True
         )
     axes.set(xlabel="x", ylabel="y", aspect="equal")
+    axes.yaxis.set_visible(len(ys) > 1)  # a line scan has no room for its ticks
     axes.ticklabel_format(useOffset=False)
 
 
