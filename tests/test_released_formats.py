@@ -10,7 +10,7 @@ import pytest
 import torch
 
 from difframan import DiffRamanPipeline, read_spectra
-from difframan.pipelines.generation import FOR_TRAINING
+from difframan.pipelines.style import FOR_TRAINING
 from difframan.saving.hub import SHIPPED
 
 FOLDER = Path(__file__).with_name("format_1")

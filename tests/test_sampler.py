@@ -13,7 +13,7 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import cross_val_score
 
 from difframan import DiffRamanPipeline, DiffRamanSampler
-from difframan.pipelines.generation import FOR_TRAINING
+from difframan.pipelines.style import FOR_TRAINING
 from difframan.preprocessing.augmentation import EXTRA_DRAWS, GAIN, jittered
 from difframan.training import FAST
 

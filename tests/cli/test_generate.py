@@ -10,7 +10,7 @@ import torch
 
 from difframan import DiffRamanPipeline, read_spectra
 from difframan.cli import generate, main
-from difframan.pipelines.generation import FOR_TRAINING
+from difframan.pipelines.style import FOR_TRAINING
 
 
 @pytest.fixture

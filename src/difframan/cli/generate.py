@@ -47,7 +47,8 @@ def generate(options: argparse.Namespace) -> None:
     from tqdm.auto import tqdm
 
     from ..models.devices import pick_device
-    from ..pipelines.generation import FOR_TRAINING, DiffRamanPipeline
+    from ..pipelines.generation import DiffRamanPipeline
+    from ..pipelines.style import FOR_TRAINING
 
     device = pick_device(options.device)
     pipeline = DiffRamanPipeline.from_pretrained(options.model).to(device)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,17 +12,15 @@ from torch import Tensor
 
 from ..errors import DiffRamanError, check_integer
 from ..io import SpectraSet
-from ..models.figures import from_signed, to_signed
-from ..preprocessing.augmentation import EXTRA_DRAWS, jittered
+from ..models.figures import to_signed
 from ..spectra import as_floats, check_size
 from .base import Labels, RamanPipeline
+from .decoding import Condition, decode_spectra, main_class, parts
 from .random import Generators, RandomRows, drawing
 from .scheduling import step
-from .style import FOR_TRAINING as FOR_TRAINING
 from .style import Style, check_factor
 
 Callback = Callable[[Any, int, Tensor, dict[str, Tensor]], dict[str, Tensor] | None]
-PART_VALUES = 2**18  # the intensities that are decoded at a time, which then stay in the cache
 
 
 @dataclass
@@ -45,14 +43,6 @@ class DiffRamanPipelineOutput(BaseOutput):
         """The spectra marked as synthetic, ready to `save`."""
         spectra, axis = (torch.as_tensor(x).cpu().numpy() for x in (self.spectra, self.wavenumbers))
         return SpectraSet(spectra, axis, self.labels, synthetic=np.ones(len(spectra), bool))
-
-
-class Condition(NamedTuple):
-    """A class for each spectrum. A blend has two of these."""
-
-    ids: Tensor
-    sources: Tensor  # the class whose variation it takes: its own, unless swapped
-    weights: Tensor  # shape (n, 1, 1, 1)
 
 
 class DiffRamanPipeline(RamanPipeline):
@@ -113,21 +103,10 @@ class DiffRamanPipeline(RamanPipeline):
         Returns:
             A `DiffRamanPipelineOutput`, or that tuple.
         """
-        style, scheduler = (
-            Style(guidance_scale, diversity, swap, jitter),
-            self._new_scheduler(num_inference_steps),
-        )
+        style = Style(guidance_scale, diversity, swap, jitter)
+        _check_inputs(style, batch_size, output_type, callback_on_step_end_tensor_inputs)
+        scheduler = self._new_scheduler(num_inference_steps)
         each = check_integer(num_spectra_per_label, "num_spectra_per_label")
-        check_integer(batch_size, "batch_size")
-        _check_choice("output_type", [output_type], ("np", "pt", "latent"))
-        _check_choice(
-            "callback_on_step_end_tensor_inputs", callback_on_step_end_tensor_inputs, ("latents",)
-        )
-        if output_type == "latent" and style != Style():
-            raise DiffRamanError(
-                "guidance_scale, diversity, swap and jitter act in decoding, so they cannot be "
-                "used with output_type='latent'."
-            )
         if spectra is None:
             originals, ids = None, self._ids(self.labels if labels is None else labels)
         else:
@@ -183,12 +162,11 @@ class DiffRamanPipeline(RamanPipeline):
         rows = torch.from_numpy(self._ascending_rows(spectra))
         if not rows.isfinite().all():
             raise DiffRamanError("spectra holds NaN or infinity.")
-        figures = to_signed(self.domain.codec.encode(rows)).to(
-            self._execution_device, self.vqvae.dtype
-        )
+        figures = to_signed(self.domain.codec.encode(rows))
+        figures = figures.to(self._execution_device, self.vqvae.dtype)
         ids = self.vqvae.nearest_class(figures) if labels is None else self._ids(labels, len(rows))
-        parts = [self.vqvae.encode(figures[p], False, ids[p])[0] for p in self._parts(len(rows))]
-        return torch.cat(parts).float(), ids
+        latents = [self.vqvae.encode(figures[p], False, ids[p])[0] for p in parts(*rows.shape)]
+        return torch.cat(latents).float(), ids
 
     def _prepare_conditions(
         self,
@@ -243,11 +221,6 @@ class DiffRamanPipeline(RamanPipeline):
             raise DiffRamanError(f"latents must have shape {shape}, not {tuple(latents.shape)}.")
         return latents.to(self._execution_device, torch.float32)
 
-    def _parts(self, count: int) -> list[slice]:
-        """Of a fixed size, so that `batch_size` cannot change who gets which random number."""
-        size = max(1, PART_VALUES // len(self.domain.wavenumbers))
-        return [slice(start, start + size) for start in range(0, count, size)]
-
     def _output(
         self,
         latents: Tensor,
@@ -256,53 +229,26 @@ class DiffRamanPipeline(RamanPipeline):
         random: RandomRows,
         output_type: str,
     ) -> DiffRamanPipelineOutput:
-        first, last = conditions[0], conditions[-1]
-        ids = torch.where(last.weights.flatten() > first.weights.flatten(), last.ids, first.ids)
-        names, axis = np.array(self.labels)[ids.cpu().numpy()], self.wavenumbers
+        names, axis = np.array(self.labels)[main_class(conditions).cpu().numpy()], self.wavenumbers
         if output_type == "latent":
             return DiffRamanPipelineOutput(latents, axis, names, None)
-
-        home, side = latents.device if output_type == "pt" else "cpu", self.vqvae.config.sample_size
-        spectra = torch.empty(len(ids), len(axis), device=home)
-        figures = torch.empty(len(ids), side, side, device=home)
-        for part in self._parts(len(ids)):
-            own = [Condition(*(values[part] for values in whole)) for whole in conditions]
-            rows = self._decode(latents[part], own, ids[part], style, random[part])
-            if not rows.sum().isfinite():
-                raise DiffRamanError(
-                    "The spectra overflow: a weight is damaged, or a factor is huge."
-                )
-            spectra[part] = rows[:, self.domain.column_order]
-            figures[part] = self.domain.codec.picture(rows)
+        device = latents.device if output_type == "pt" else "cpu"
+        spectra, figures = decode_spectra(self.vqvae, latents, conditions, style, random, device)
         self.maybe_free_model_hooks()
         if output_type == "pt":
             return DiffRamanPipelineOutput(spectra, torch.from_numpy(axis), names, figures)
         return DiffRamanPipelineOutput(spectra.numpy(), axis, names, figures.numpy())
 
-    def _decode(
-        self,
-        latents: Tensor,
-        conditions: list[Condition],
-        ids: Tensor,
-        style: Style,
-        random: RandomRows,
-    ) -> Tensor:
-        vqvae, latents = self.vqvae, latents.to(self.vqvae.dtype)
-        detail, picks = random.normal(vqvae.decoder.noise_size).to(latents), random.uniform(1)
-        figures: Any = 0
-        for targets, sources, weights in conditions:
-            # Algorithm 2 hands z_0 straight to D, without quantising it again.
-            own = vqvae.decode(latents, True, class_labels=sources, noise=detail).sample
-            if style != Style():
-                own = vqvae.restyle(own, sources, targets, style.guidance_scale, style.diversity)
-            figures = figures + weights * own
-        spectra = self.domain.codec.decode(from_signed(figures), ids, picks[:, 0])
-        if style.jitter:
-            draws = random.normal(spectra.shape[1] + EXTRA_DRAWS).cpu().numpy()
-            spectra = torch.from_numpy(jittered(spectra.cpu().numpy(), style.jitter, draws)).to(
-                spectra
-            )
-        return spectra
+
+def _check_inputs(style: Style, batch_size: int, output_type: str, tensors: Sequence[str]) -> None:
+    check_integer(batch_size, "batch_size")
+    _check_choice("output_type", [output_type], ("np", "pt", "latent"))
+    _check_choice("callback_on_step_end_tensor_inputs", tensors, ("latents",))
+    if output_type == "latent" and style != Style():
+        raise DiffRamanError(
+            "guidance_scale, diversity, swap and jitter act in decoding, so they cannot be used "
+            "with output_type='latent'."
+        )
 
 
 def _check_choice(name: str, values: Sequence[str], choices: tuple[str, ...]) -> None:

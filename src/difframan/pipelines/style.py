@@ -27,4 +27,5 @@ class Style:
             check_factor(value, name, 1 if name == "swap" else math.inf)
 
 
+# The style of `DiffRamanSampler`, `SyntheticSpectra` and `generate --for-training`.
 FOR_TRAINING = {"diversity": 1.5, "guidance_scale": 1.15, "swap": 0.3, "jitter": 1.0}
