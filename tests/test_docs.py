@@ -99,5 +99,5 @@ def test_the_notebook_runs_without_a_warning(tmp_path):
     with contextlib.chdir(tmp_path):
         NotebookClient(notebook, timeout=600).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
-    assert sum("image/png" in output.get("data", ()) for output in outputs) == 3
+    assert sum("image/png" in output.get("data", ()) for output in outputs) == 4
     assert not [output.text for output in outputs if "Warning" in output.get("text", "")]
