@@ -58,7 +58,7 @@ class Growing:
     """`schedule` up to `spectra` spectra. Beyond, its steps grow as the square root, to tenfold."""
 
     schedule: Schedule
-    spectra: int = 300
+    spectra: int = 60
 
     def __call__(self, count: int) -> Schedule:
         growth = min(max(count / self.spectra, 1), 100) ** 0.5

@@ -10,6 +10,7 @@ from ...labels import class_members
 NEIGHBOURS = 3
 STEP_SIZES = (0.0, 0.25, 0.5, 0.75, 1.0, 1.25)
 OVERSHOOT = 1.6  # a briefly trained UNet reproduces only part of each step
+FEW = 10  # spectra in a class
 CHUNK = 512
 
 
@@ -42,7 +43,9 @@ def moved_scores(
             # Fresh detail adds to a spectrum's length, and nothing to its overlap with another.
             lengths = ((start + size * step).square().sum(1) + fresh[own]).sqrt()
             sizes[part[(overlap + size * gained).amax(1) <= nearest[own] * lengths]] = size
-    return scores[rows] + OVERSHOOT * sizes[:, None] * steps
+    # The more spectra there are, the less the UNet can copy them, even without these steps.
+    sizes *= OVERSHOOT * (FEW / labels.bincount()[labels[rows]]).clamp(max=1).sqrt()
+    return scores[rows] + sizes[:, None] * steps
 
 
 def _bands(rows: Tensor) -> Tensor:
