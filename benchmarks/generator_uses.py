@@ -45,7 +45,10 @@ def score(task: Task, pictures: Path | None) -> Scores:
     members = np.repeat([1, 0], list(map(len, shares)))
     if pictures:
         made = pipeline(None, 10, generator=torch.Generator().manual_seed(0))
-        sources = {"real": task.test, "synthetic": made}
+        sources = {
+            "real": task.test[np.random.default_rng(0).permutation(len(task.test))],
+            "synthetic": made,
+        }
         panels = {name: (own.spectra, own.labels) for name, own in sources.items()}
         class_panels(task.wavenumbers, panels).savefig(pictures / f"{task.name.split(',')[0]}.png")
 

@@ -25,15 +25,15 @@ train, unseen = (
 )
 pipeline = train_pipeline(train)
 
-shown = train[np.isin(train.labels, ["E. coli", "P. aeruginosa", "S. aureus"])]
+shown = train[np.isin(train.labels, ["C. striatum", "E. coli", "P. aeruginosa"])]
 made = pipeline(shown.labels, generator=torch.Generator().manual_seed(0))
 sources = {"real": (shown.spectra, shown.labels), "synthetic": (made.spectra, made.labels)}
 figure = class_panels(data.wavenumbers, sources)
 figure.supylabel("Raw counts", fontsize=10)
 figure.savefig(IMAGES / "wound.png", dpi=90)
 
-# Two unseen spectra, a dim one and a typical one, of which the second loses its amide I band.
-two = unseen[np.argsort(unseen.spectra.std(axis=1))[[15, 30]]]
+# Two dim, unseen spectra, of which the second loses its amide I band.
+two = unseen[np.argsort(unseen.spectra.std(axis=1))[[2, 10]]]
 mask = np.abs(data.wavenumbers - [[np.inf], [1660]]) < 50
 restored = DiffRamanRestorePipeline.from_pipe(pipeline)(two, mask, find_faults=True)
 before_and_after(restored).savefig(IMAGES / "restored.png", dpi=90)

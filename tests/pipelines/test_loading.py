@@ -100,7 +100,8 @@ def test_the_card_keeps_labels_as_text_and_holds_no_path(tmp_path, tiny_data):
     assert not any(tmp_path.name.encode() in file for file in contents(tmp_path).values())
     card = ModelCard.load(tmp_path / "second/README.md")
     assert card.data.library_name == "difframan"
-    assert "can reveal the training spectra" in card.text
+    assert "whether a spectrum was trained on" in card.text
+    assert "diffusers" not in card.data.tags  # the Hub would offer code that cannot load it
     tokens = MarkdownIt().enable("table").parse(card.text)
     plain = [t.children[0].content for t in tokens if t.children and len(t.children) == 1]
     assert {" ".join(name.split()) for name in names} <= set(plain)

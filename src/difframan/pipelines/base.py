@@ -109,9 +109,8 @@ class RamanPipeline(DiffusionPipeline):
         return scheduler
 
     def _predict(self, noisy: Tensor, time: Tensor, ids: Tensor, batch_size: int = 1024) -> Tensor:
-        batches = zip(
-            noisy.to(self.unet.dtype).split(batch_size), ids.split(batch_size), strict=True
-        )
+        noisy = noisy.to(next(self.unet.parameters()).dtype)  # `unet.dtype` is slow
+        batches = zip(noisy.split(batch_size), ids.split(batch_size), strict=True)
         return torch.cat([self.unet(rows, time, own, False)[0] for rows, own in batches]).float()
 
     @classmethod

@@ -89,16 +89,9 @@ class FastParts(Parts):
         decoder.load_state_dict(encoder.state_dict(), strict=False)
         decoder.filters = fit_filters(self.detail, decoder.filters.shape[1])
         heights = (self.rows.amax(1) - self.rows.amin(1)).numpy()
-        decoder.ceiling[:, 0] = CEILING * torch.tensor(
-            [heights[own].max() for own in class_members(self.labels.numpy())]
-        )
-        means = (
-            self._class_means(self.offset)
-            + self._class_means(self.gain.log()).exp() * encoder.shapes
-        )
-        vqvae.class_embedding.weight.copy_(
-            fold(torch.cat([means, self._overall(encoder.shapes)])).flatten(1)
-        )
+        tallest = [heights[rows].max() for rows in class_members(self.labels.numpy())]
+        decoder.ceiling[:, 0] = CEILING * torch.tensor(tallest)
+        vqvae.class_embedding.weight.copy_(self._mean_figures(vqvae, features).flatten(1))
         self.fill_codebook(vqvae, encoder.standardise(features, self.labels))
         return vqvae
 
@@ -151,8 +144,12 @@ class FastParts(Parts):
     def _class_means(self, rows: Tensor) -> Tensor:
         return torch.from_numpy(class_means(rows.numpy(), self.labels.numpy()))
 
-    def _overall(self, shapes: Tensor) -> Tensor:
-        return self.offset.mean() + self.gain.log().mean().exp() * shapes.mean(0, keepdim=True)
+    def _mean_figures(self, vqvae: RamanVQModel, features: Features) -> Tensor:
+        """Of each class, and last of all. Unlike the class shapes, they weigh spectra alike."""
+        shapes = vqvae.encoder.shapes + self._class_means(features.scores) @ vqvae.encoder.loadings
+        means = self._class_means(self.offset), self._class_means(self.gain.log()), shapes
+        offset, log_gain, shapes = (torch.cat([x, x.mean(0, keepdim=True)]) for x in means)
+        return fold(offset + log_gain.exp() * shapes)
 
 
 def _importance(features: Features) -> Tensor:
