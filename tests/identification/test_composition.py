@@ -102,6 +102,18 @@ def test_the_map_is_to_scale_in_the_colours_of_the_bars_and_grey_where_unknown(c
         (None, {"Sample No": [7, 7, 8, 8]}, "7 7 8 8", "a value of 'Sample No'"),
         (None, {"file": "AABB", "sample": [1, 2, 1, 2]}, "A/1 A/2 B/1 B/2", "'file' and 'sample'"),
         (None, {"file": "AABB", "Patient": [1, 2, 1, 2]}, "1 2 1 2", "'Patient'"),
+        ("ppqq", {"file": ["p/1", "p/2", "q/1", "q/2"]}, "p p q q", "a folder"),
+        (
+            "mmmm",
+            {"file": [f"monday/{n}" for n in "abcd"]},
+            "monday/a monday/b monday/c monday/d",
+            "a file",
+        ),
+        (None, {"file": ["rat1_a", "rat1_b", "Rat 2", "rat2-b"]}, "rat1 rat1 rat2 rat2", "names"),
+        (None, {"file": "AABB", "sample": ["S1", "S2"] * 2}, "A/S1 A/S2 B/S1 B/S2", "'file' and"),
+        (None, {"file": "AABB", "sample": ["Scan 1", "Scan 2"] * 2}, "A A B B", "a file"),
+        (None, {"file": "ABCD", "sample": ["S1", "S1", "S2", "S2"]}, "S1 S1 S2 S2", "'sample'"),
+        (None, {"file": "AABB", "sample": ["S1"] * 4}, "S1 S1 S1 S1", "'sample'"),
         (None, {}, "all all all all", "all the spectra"),
     ],
 )
@@ -110,6 +122,13 @@ def test_what_a_sample_is_taken_to_be(labels, columns, wanted, what):
     samples, said = samples_of(SpectraSet(A[:4], AXIS, labels and list(labels), columns=columns))
     assert [name.replace(" ", "") for name in samples] == wanted.split()
     assert what in said
+
+
+@pytest.mark.parametrize("form", ["{} (µm)", "{}_coord", "Pos{}", "{} [micron]", "Stage {}"])
+def test_positions_are_found_by_their_usual_names(form):
+    columns = {form.format("Y"): [0, 0, 2, 2], form.format("X"): [0, 1, 0, 1], "xy": [5] * 4}
+    positions = positions_of(SpectraSet(A[:4], AXIS, columns=columns))
+    assert positions.tolist() == [[0, 0], [1, 0], [0, 2], [1, 2]]
 
 
 def test_samples_may_be_named_by_a_column_and_must_be_complete(classifier):

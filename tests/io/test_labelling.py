@@ -136,3 +136,26 @@ def test_tables_that_list_the_same_file_names_stay_apart(tmp_path):
             tmp_path / f"{name}.csv", index=False
         )
     assert len(set(read(tmp_path).columns["file"])) == 8
+
+
+@pytest.mark.parametrize("name", ["Pat. ID", "Patient Identifier", "donor_idx", "Person", "CaseNo"])
+def test_a_patient_is_the_replicate_under_other_names_too(name):
+    data = read(table(label=LABELS, **{name: [1, 2, 3, 3]}))
+    assert data.groups.tolist() == ["1", "2", "3", "3"]
+
+
+def test_the_patient_in_a_files_name_is_the_replicate(tmp_path):
+    names = ["ill/Patient1_a", "ill/patient1_b", "ill/patient2", "well/patient 10"]
+    for name, spectrum in zip(names, SPECTRA, strict=True):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        pd.DataFrame({"shift": AXIS, "counts": spectrum}).to_csv(
+            tmp_path / f"{name}.csv", index=False
+        )
+    assert read(tmp_path).groups.tolist() == ["patient1", "patient1", "patient2", "patient10"]
+
+
+def test_column_letters_are_not_labels(tmp_path):
+    for name, spectra in (("anna", SPECTRA[:3]), ("bob", SPECTRA[1:] + 1)):
+        columns = {"Raman shift": AXIS} | dict(zip("BCD", spectra, strict=True))
+        pd.DataFrame(columns).to_csv(tmp_path / f"{name}.csv", index=False)
+    assert read(tmp_path).labels.tolist() == ["anna"] * 3 + ["bob"] * 3

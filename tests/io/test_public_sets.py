@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from lab_files import AXIS, SPECTRA, assert_spectra, read, refusal, write
 
+from difframan.cli import main
 from difframan.io.public import wound
 
 FILES = {"Corn": "C. striatum", "E.coli": "E. coli", "FAE": "E. faecalis", "PAO": "P. aeruginosa"}
@@ -86,6 +87,15 @@ def test_bacteria_id_isolates(bacteria_id):
     assert data.wavenumbers[[0, -1]] == pytest.approx([381.98, 1792.4])
     assert len(set(data.labels)) == 30
     assert data.labels[[0, 30, 59]].tolist() == ["C. albicans", "MSSA 3", "Group G Strep."]
+
+
+@pytest.mark.parametrize(("task", "classes"), [("isolates", 30), ("treatments", 8), ("mrsa", 2)])
+def test_the_commands_take_every_task(bacteria_id, tmp_path, task, classes):
+    output = tmp_path / "converted" / "all.npz"
+    output.parent.mkdir()
+    flags = ["--split", "test", "--task", task, "-o", str(output)]
+    assert main(["convert", str(bacteria_id), *flags]) == 0
+    assert len(set(read(output).labels)) == classes
 
 
 def test_bacteria_id_tasks(bacteria_id):

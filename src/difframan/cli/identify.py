@@ -5,7 +5,6 @@ import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -102,8 +101,6 @@ def load_inputs(
     options: argparse.Namespace, *other_inputs: Path
 ) -> tuple["DiffRamanClassifier", "SpectraSet"]:
     """The classifier, adapted if the flags say so, and DATA. No output may replace an input."""
-    from ..spectra import as_text
-
     classifier = _load_classifier(options)
     reading: dict[str, Any] = {
         # The labels are only passed on, so their spelling must not stop anything.
@@ -117,13 +114,11 @@ def load_inputs(
 
     reference = load_data(options.adapt, options, **reading)
     _check_outputs(options, reference.sources)
-    # A folder's name, such as "monday", is read as a label, but is none of the classes.
-    if reference.labels is None or set(reference.labels).isdisjoint(as_text(classifier.classes_)):
-        reference = replace(reference, labels=None)
-    classifier = classifier.adapt(reference)
-    kind = "unlabelled" if reference.labels is None else "labelled"
-    count = classifier.report_["adapted"]["spectra"]
-    print(f"note: adapted to {count:,} {kind} spectra", file=sys.stderr)
+    with warnings_as_notes():
+        classifier = classifier.adapt(reference)
+    adapted = classifier.report_["adapted"]
+    kind = "labelled" if adapted["labelled"] else "unlabelled"
+    print(f"note: adapted to {adapted['spectra']:,} {kind} spectra", file=sys.stderr)
     return classifier, data
 
 
@@ -152,7 +147,8 @@ def find_samples(data: "SpectraSet", column: str) -> "np.ndarray":
     from ..identification.samples import samples_of
 
     samples, what = samples_of(data, column)
-    print(f"note: a sample was taken to be {what}", file=sys.stderr)
+    hint = "" if column else "; see --per-sample COLUMN"
+    print(f"note: a sample was taken to be {what}{hint}", file=sys.stderr)
     return samples
 
 

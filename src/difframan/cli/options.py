@@ -53,7 +53,7 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
         help="how much of the widest axis all spectra must cover (default: 0.8)",
     )
     add("--split", metavar="NAME", help="of Bacteria-ID, a Hub data set or a train/test folder")
-    add("--task", choices=("isolates", "preprocessings", "mrsa"), help="the labels of Bacteria-ID")
+    add("--task", choices=("isolates", "treatments", "mrsa"), help="the labels of Bacteria-ID")
 
 
 def add_device_argument(parser: argparse.ArgumentParser) -> None:

@@ -1,51 +1,37 @@
-"""The scikit-learn classifier: raw spectra in, names out."""
+"""The public classifier: the scikit-learn estimator, with its tables, plots and saving."""
 
 from collections.abc import Mapping
-from copy import copy
-from numbers import Real
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from pandas import DataFrame
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_random_state, check_scalar
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
-from ..errors import DiffRamanError, check_integer
+from ..errors import DiffRamanError
 from ..io import SpectraSet
 from ..io.files import PathLike
 from ..labels import class_ids
-from ..preprocessing import Preprocessing, resample
-from ..spectra import as_floats, as_text
+from ..spectra import as_text
 from . import saving
-from .adaptation import adapt
 from .composition import composition_table
-from .fitting import NetworkTrainer, TrainingSet, fit_ensemble
+from .estimator import EnsembleEstimator, Spectra, check_share
 from .groupings import groupings_from
-from .inference import Inference, single_threaded_blas
-from .marks import synthetic_rows
-from .preprocessor import Preprocessor
 from .samples import positions_of, sample_members, with_own_columns
-from .training_data import FLOATS, usable_rows, usable_unlabelled
 from .verdicts import Verdicts
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from ..training import Recipe
 
-Spectra = ArrayLike | SpectraSet
-
-
-class DiffRamanClassifier(ClassifierMixin, BaseEstimator):
+class DiffRamanClassifier(EnsembleEstimator):
     """Identify spectra from a few raw or preprocessed ones of each class.
 
     Regularised discriminants look at several filtered views of each spectrum, and are weighted by
     how well they name held-out replicates and spectra. Every method takes an array whose columns
-    are those of training, or a `SpectraSet` on any axis that covers `axis_`.
+    are those of training, or a `SpectraSet` on any axis that covers `axis_`. A DataFrame whose
+    columns are headed by their shifts counts as a `SpectraSet`.
 
     Args:
         wavenumbers: The shift of each column in cm⁻¹, in any order. None takes the columns as they
@@ -69,130 +55,6 @@ class DiffRamanClassifier(ClassifierMixin, BaseEstimator):
             calibration error; each member's share; and what became of the unlabelled spectra.
     """
 
-    def __init__(
-        self,
-        wavenumbers: ArrayLike | None = None,
-        *,
-        preprocessing: Preprocessing | None = None,
-        network: str | None = None,
-        network_steps: int | None = None,
-        synthetic_per_class: int = 200,
-        preset: "str | Recipe" = "fast",
-        unknown_level: float = 0.05,
-        random_state: int | np.random.RandomState | None = None,
-        device: str | None = None,
-    ) -> None:
-        self.wavenumbers = wavenumbers
-        self.preprocessing = preprocessing
-        self.network = network
-        self.network_steps = network_steps
-        self.synthetic_per_class = synthetic_per_class
-        self.preset = preset
-        self.unknown_level = unknown_level
-        self.random_state = random_state
-        self.device = device
-
-    def fit(
-        self,
-        X: Spectra,
-        y: ArrayLike | None = None,
-        groups: ArrayLike | None = None,
-        unlabelled: Spectra | None = None,
-    ) -> Self:
-        """Learn the classes. Copies, flat spectra and rows marked as synthetic are left out.
-
-        Args:
-            X: Spectra, shape (n, points), or a `SpectraSet`, which also gives `y` and `groups`.
-            y: Their labels.
-            groups: Their replicates, such as the day, the culture or the patient.
-            unlabelled: More spectra. They are used unless that costs held-out accuracy.
-        """
-        self._check_settings()
-        wavenumbers, synthetic = self.wavenumbers, synthetic_rows(y)
-        if isinstance(X, SpectraSet):
-            y, groups = X.labels if y is None else y, X.groups if groups is None else groups
-            if y is None:
-                raise DiffRamanError("The spectra have no labels, so there is nothing to learn.")
-            synthetic = synthetic if X.synthetic is None else X.synthetic
-            if wavenumbers is None:
-                wavenumbers, X = X.wavenumbers, X.spectra
-            else:
-                X = resample(X.spectra, X.wavenumbers, wavenumbers)
-        spectra, labels = validate_data(self, X, y, dtype=FLOATS)
-        if (nameless := as_text(labels) == "").any():
-            raise DiffRamanError(
-                f"Spectrum {nameless.argmax() + 1} has no label. Give those without as unlabelled."
-            )
-        check_classification_targets(labels)
-        axis = None if wavenumbers is None else as_floats(wavenumbers, "wavenumbers").astype(float)
-        preprocessor = Preprocessor.of(spectra.shape[1], axis, self.preprocessing)
-        rows, replicates = usable_rows(spectra, labels, groups, synthetic, preprocessor)
-        classes, targets = np.unique(labels[rows], return_inverse=True)
-        treated = preprocessor(spectra if len(rows) == len(spectra) else spectra[rows])
-
-        seed = int(check_random_state(self.random_state).randint(2**31))
-        with single_threaded_blas():
-            ensemble, self.confidence_, self.report_ = fit_ensemble(
-                TrainingSet(preprocessor.shifts, treated, targets, replicates),
-                true_shifts=preprocessor.true_shifts,
-                seed=seed,
-                unlabelled=usable_unlabelled(unlabelled, preprocessor),
-                train_network=self._network_trainer(preprocessor.shifts, classes, seed),
-            )
-        # New spectra need not cover what is never looked at.
-        if preprocessor.can_crop(ensemble.columns):
-            preprocessor, ensemble = preprocessor.cropped(ensemble.columns), ensemble.cropped()
-        counts = np.bincount(targets).tolist()
-        self.report_ |= {"counts": counts, "left_out": len(spectra) - len(rows)}
-        self.classes_, self.ensemble_, self.preprocessor_ = classes, ensemble, preprocessor
-        return self
-
-    def adapt(self, X: Spectra, y: ArrayLike | None = None) -> Self:
-        """A copy that is adapted to a new day or instrument. This one stays as it is.
-
-        Args:
-            X: Spectra from there. Those of a `SpectraSet` bring their labels, if they have any.
-            y: Their classes, which may be only some of `classes_`. A few spectra of every class
-                help most. Without labels, give many spectra.
-        """
-        data = self._prepare(X)
-        labels = as_text(y) if y is not None else data.labels
-        if labels is not None and labels.shape != (len(data),):
-            raise DiffRamanError(f"There are {len(data)} spectra, but {labels.size} labels.")
-        spectra = self.preprocessor_(data)
-        usable = spectra.any(axis=1) & self.preprocessor_.passes(data)
-        usable &= True if data.synthetic is None else ~data.synthetic
-        if labels is None:  # only blanks go, as on a new instrument every spectrum may be unknown
-            usable &= ~self.confidence_.novelty.is_blank(self._inference.outputs(data))
-        if not usable.any():
-            raise DiffRamanError("There is nothing to adapt to: all are blank or synthetic.")
-        names = as_text(self.classes_).tolist()
-        targets = None if labels is None else class_ids(labels[usable], names)
-        adapted = copy(self)
-        adapted.ensemble_ = adapt(self.ensemble_, spectra[usable], targets)
-        summary = {"spectra": int(usable.sum()), "labelled": labels is not None}
-        adapted.report_ = self.report_ | {"adapted": summary}
-        return adapted
-
-    @property
-    def axis_(self) -> np.ndarray:
-        return self.preprocessor_.axis
-
-    def predict_proba(self, X: Spectra) -> np.ndarray:
-        """The probability of each of `classes_`, if there are no others and all are as common."""
-        data = self._prepare(X)
-        return self._inference.per_spectrum(data).probabilities
-
-    def predict(self, X: Spectra) -> np.ndarray:
-        """The likeliest class, even for a spectrum that `is_unknown`."""
-        likeliest = self.predict_proba(X).argmax(1)
-        return self.classes_[likeliest]
-
-    def is_unknown(self, X: Spectra) -> np.ndarray:
-        """True for each spectrum that is unlike every class, such as a blank."""
-        data = self._prepare(X)
-        return self._inference.per_spectrum(data).unknown
-
     def identify(
         self,
         X: Spectra,
@@ -215,8 +77,9 @@ class DiffRamanClassifier(ClassifierMixin, BaseEstimator):
             all_probabilities: Add a column for each class, as from `predict_proba`.
             coverage: How often the `short_list` should hold the true class.
         """
+        X = self._read_table(X)
         data, names = self._prepare(X), as_text(self.classes_)
-        _check_share(coverage, "coverage", "neither")
+        check_share(coverage, "coverage", "neither")
         groupings = {} if grouping is None else groupings_from(grouping, names)
         threshold = self.confidence_.short_list_threshold(coverage)
         layout = (names, groupings, threshold, all_probabilities)
@@ -322,45 +185,11 @@ class DiffRamanClassifier(ClassifierMixin, BaseEstimator):
             self.save_pretrained(folder)
             return hub.push(folder, repo_id, **push_options)
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "preprocessor_")
-
-    def _check_settings(self) -> None:
-        _check_share(self.unknown_level, "unknown_level", "left")
-        check_integer(self.synthetic_per_class, "synthetic_per_class", minimum=0)
-        if not isinstance(self.preprocessing, Preprocessing | None):
-            raise DiffRamanError(f"preprocessing must be a Preprocessing: {self.preprocessing!r}.")
-
-    def _network_trainer(
-        self, shifts: np.ndarray, classes: np.ndarray, seed: int
-    ) -> NetworkTrainer | None:
-        if self.network is None:
-            return None
-        from ..training import Run
-        from .networks.member import NetworkRecipe
-
-        settings = (self.network, self.network_steps, self.synthetic_per_class, self.preset)
-        return NetworkRecipe(shifts, as_text(classes), *settings, Run(seed, device=self.device))
-
-    def _prepare(self, X: Spectra) -> SpectraSet:
-        """Check the settings and the spectra, and put any network on its device."""
-        check_is_fitted(self)
-        self._check_settings()
-        if network := self.ensemble_.network:
-            network.model.move_to(self.device)
-        if not isinstance(X, SpectraSet):
-            X = validate_data(self, X, dtype=FLOATS, reset=False)
-        return self.preprocessor_.as_set(X)  # type: ignore[arg-type]
-
     def _state(self) -> saving.State:
         feature_names = as_text(getattr(self, "feature_names_in_", [])).tolist()
         parts = (self.preprocessor_, self.ensemble_, self.confidence_)
         settings = {name: getattr(self, name) for name in saving.SETTINGS}
         return saving.State(self.classes_, feature_names, *parts, settings, self.report_)
-
-    @property
-    def _inference(self) -> Inference:
-        return Inference(self.preprocessor_, self.ensemble_, self.confidence_, self.unknown_level)
 
     def _call(self, spectrum: Spectra, against: Any) -> tuple[np.ndarray, int, int]:
         """One treated spectrum, its class and the class to compare with."""
@@ -379,12 +208,3 @@ class DiffRamanClassifier(ClassifierMixin, BaseEstimator):
         if first == second:
             raise DiffRamanError(f"{self.classes_[first]} cannot be compared with itself.")
         return int(first), int(second)
-
-
-def _check_share(value: float, name: str, include_boundaries: str) -> None:
-    try:
-        check_scalar(value, name, Real, min_val=0, max_val=1, include_boundaries=include_boundaries)
-    except (TypeError, ValueError) as error:
-        raise DiffRamanError(str(error)) from None
-    if np.isnan(value):
-        raise DiffRamanError(f"{name} must be a number.")

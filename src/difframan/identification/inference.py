@@ -69,9 +69,15 @@ class Inference:
     def warn_of_drift(self, predictions: list[Predictions]) -> None:
         drift = np.median(np.concatenate([own.drift for own in predictions]))
         if self.preprocessor.true_shifts and abs(drift) > MIN_DRIFT:
+            # Spectra that match no class give a drift too, which may mean nothing.
+            known = np.concatenate([own.unknown for own in predictions]).mean() <= 0.5
+            offset = f"about {abs(drift):.1f} cm-1 {'higher' if drift > 0 else 'lower'}"
             warnings.warn(
-                f"The bands lie about {abs(drift):.1f} cm-1 {'higher' if drift > 0 else 'lower'} "
-                "than in training. That was corrected, but check the calibration.",
+                f"The bands lie {offset} than in training. That was corrected, but check the "
+                "calibration."
+                if known
+                else f"Most spectra are unknown, even if their bands are taken to lie {offset} "
+                "than in training. Check the calibration and the resolution.",
                 DataWarning,
                 stacklevel=3,
             )

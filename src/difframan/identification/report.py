@@ -90,7 +90,8 @@ def caveats(report: dict[str, Any], names: np.ndarray) -> list[str]:
     elif report.get("held_out") == "spectra":
         notes.append(
             "No replicate could be held out, so the accuracy is for the same measurement run only. "
-            "A new day or culture often scores far lower."
+            "A new day or culture often scores far lower. If a column or the file tells them "
+            "apart, name it with --group-column."
         )
     if (few := np.array(report["counts"]) < FEW_SPECTRA).any():
         notes.append(

@@ -258,15 +258,15 @@ def _is_prose(path: Path) -> bool:
 
 def _folder_names(names: list[str], reading: Reading) -> dict[str, tuple[str, str]]:
     """The label and replicate of each file, from class/file or class/replicate/file."""
-    paths = [name.split("/")[:-1] for name in names]
+    paths, parent = [name.split("/")[:-1] for name in names], ""
     while len(tops := {tuple(path[:1]) for path in paths}) == 1 and (top := "".join(*tops)):
         below = {path[1] for path in paths if len(path) > 1}
         one_class = all(_REPLICATE.fullmatch(plain(name)) for name in below)
         if one_class and top != "data" and not _SPLIT.search(f"{top}/"):
             break
-        if below:
-            reading.notices.append(f"took the folders inside {top} as the classes")
-        paths = [path[1:] for path in paths]
+        paths, parent = [path[1:] for path in paths], top if below else parent
+    if parent:
+        reading.notices.append(f"took the folders inside {parent} as the classes")
     return {
         name: (path[0], "/".join(path[1:])) for name, path in zip(names, paths, strict=True) if path
     }

@@ -15,15 +15,10 @@ from .files import user_path
 from .formats import stem_of
 from .options import ReadOptions
 from .sample_sheets import NoMatchError, join_sample_sheet, read_sample_sheet
-from .vocabulary import MARKS, SAMPLES, SUBJECTS, find_name
+from .vocabulary import MARKS, SAMPLES, SUBJECTS, find_name, is_running_number, named_subject
 from .writing import VERSION_KEY
 
 ROLES = ("label", "replicate")
-# What programs call the spectra that they number.
-_COUNTED = re.compile(
-    r"(\b(raman|spec|spectr\w+|scan|frame|acq\w*|meas\w*|map|series|data|block|col|column|unnamed|"
-    r"intensity|counts|sheet|point|spot|single|line|image|time|large area|no|[xyv])\b ?)*"
-)
 
 
 def describe(
@@ -68,6 +63,8 @@ def describe(
             raise DiffRamanError(f"{origins[0]}: there is no column {name!r}, {others}")
     if options.group_column is None and options.groups is None:
         notices += _replicates_from_subjects(columns, options, chosen)
+        if "label" in columns and "replicate" not in columns and not chosen:
+            notices += _replicates_from_file_names(columns, files)
     if "label" not in columns and not all(block.native for block in blocks):
         notices += _guess_labels(columns, reading, origins)
     return columns, notices
@@ -89,7 +86,7 @@ def _assign_roles(columns: Columns, options: ReadOptions, native: bool = False) 
             rival = find_name([name for name in free if name != label], vocabulary.LABELS)
             if rival and vocabulary.plain(label) not in ("label", "labels"):
                 notices.append(f"took the labels from {label!r}, not {rival!r}; see --label-column")
-        # With no other class in sight, a `group` is more likely a class than a replicate.
+        # In a table with no label column, `group` is more likely the class than the replicate.
         words = [word for word in vocabulary.REPLICATES if label or word != "group"]
         group = group or find_name([name for name in free if name != label], words)
     chosen = {"label": label, "replicate": group}
@@ -224,6 +221,15 @@ def _replicates_from_subjects(columns: Columns, options: ReadOptions, chosen: bo
     return [f"took the replicates from the column {name!r}; see --group-column"]
 
 
+def _replicates_from_file_names(columns: Columns, files: np.ndarray) -> list[str]:
+    """Make the patient the replicate, if every file is named after one, as in patient07.csv."""
+    subjects = per_value(files, lambda file: {"subject": named_subject(stem_of(Path(file).name))})
+    if "" in subjects["subject"] or len(set(subjects["subject"])) < 2:
+        return []
+    columns["replicate"] = subjects["subject"]
+    return ["took the replicates from the patients in the names of the files; see --pattern"]
+
+
 def _guess_labels(columns: Columns, reading: Reading, origins: np.ndarray) -> list[str]:
     """Labels from a column of repeated words, or else from the names of the folders or files."""
     files = origins.astype(str)
@@ -234,7 +240,7 @@ def _guess_labels(columns: Columns, reading: Reading, origins: np.ndarray) -> li
     distinct, inverse, counts = np.unique(files, return_inverse=True, return_counts=True)
     stems = np.array([stem_of(Path(file).name) for file in distinct])
     parents = np.array([reading.parents.get(file, "") for file in distinct])
-    by_file = np.median(counts) > 1 and len(set(stems)) > 1 and not _is_running_number(stems)
+    by_file = np.median(counts) > 1 and len(set(stems)) > 1 and not is_running_number(stems)
     by_parent = len(set(parents)) > 1 and (parents != "").all()
     # Folders that hold files of the same names are days, say, with a file per class.
     if by_file and not (by_parent and len(set(stems)) == len(stems)):
@@ -258,20 +264,9 @@ def _guess_label_column(columns: Columns, files: np.ndarray) -> list[str]:
         if worded and len(distinct) > 1 and counts.min() > 1:
             pairs = set(zip(files, values, strict=True))
             once_per_file = len(pairs) == len(values) > len(set(files))
-            if not _is_running_number(distinct, once_per_file):
+            if not is_running_number(distinct, once_per_file):
                 found.append(name)
     if len(found) != 1:
         return []
     columns["label"] = columns.pop(found[0])
     return [f"took the labels from the column {found[0]!r}; see --label-column"]
-
-
-def _is_running_number(names: np.ndarray, any_word: bool = False) -> bool:
-    """Whether these only count spectra, as "Spectrum 1" and "Spectrum 2" do.
-
-    With `any_word`, so do "s1" and "s2", but "Strain 1" and "Strain 2" never do.
-    """
-    words = {" ".join(re.sub(r"\d+", " ", vocabulary.plain(name)).split()) for name in names}
-    numbered = all(re.search(r"\d", name) for name in names)
-    any_word = any_word and not find_name(words, vocabulary.LABELS)
-    return (any_word and len(words) == 1) or (numbered and all(map(_COUNTED.fullmatch, words)))

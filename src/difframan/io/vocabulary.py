@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import lru_cache
+from string import ascii_uppercase
 
 # What an axis may be called, in order of preference. "Wavenumber" is the shift in some files and
 # the absolute wavenumber in others, and the shift is often called "wavelength" by mistake.
@@ -31,7 +32,10 @@ LABELS = ("label", "class", "target", "category", "class label", "diagnosis", "s
 SPECTRA = ("spectra", "spectrum", "intensity", "intensities", "spectral data", "data", "x", "y")
 REPLICATES = ("replicate", "biological replicate", "bio rep", "rep", "group", "batch")
 # A person or an animal is the replicate of a clinical study.
-SUBJECTS = ("patient", "subject", "donor", "participant", "volunteer", "animal", "mouse", "rat")
+# fmt: off
+SUBJECTS = ("patient", "subject", "donor", "participant", "volunteer", "person", "individual",
+            "proband", "animal", "mouse", "rat", "pat", "subj", "case id", "case no", "case number")
+# fmt: on
 SAMPLES = ("sample", "specimen", *SUBJECTS)
 # Columns of true or false that say where a spectrum came from.
 MARKS = ("synthetic", "restored")
@@ -39,7 +43,13 @@ MARKS = ("synthetic", "restored")
 SOURCE_ROW = "source_row"
 # The columns by which this package's own tables of results are recognised.
 RESULTS = ({"probability", "unknown"}, {"fraction", "low", "high"}, {"measure", "mean", "sd"})
-_IDS = ("id", "ids", "no", "nr", "num", "number", "code")
+_IDS = ("id", "ids", "no", "nr", "num", "number", "code", "identifier")
+# What programs call the spectra that they number.
+_COUNTED = re.compile(
+    r"(\b(raman|spec|spectr\w+|scan|frame|acq\w*|meas\w*|map|series|data|block|col|column|unnamed|"
+    r"intensity|counts|sheet|point|spot|single|line|image|time|large area|no|[xyv])\b ?)*"
+)
+_SUBJECT = re.compile(rf"\b(?:{'|'.join(SUBJECTS)}) ?(?:\d+|[a-z])\b")
 
 _LASER = re.compile(
     r"(?:laser|excitation)[ _]?(?:wave ?length|line)?[ _(\[]{0,9}(?:nm)?[)\]]?[\s=:,;]+"
@@ -83,7 +93,31 @@ def _forms(word: str) -> list[str]:
     # A "patient id" names the patient, but an "isolate id" is seldom the class.
     plural = "es" if word.endswith(("s", "ch")) else "s"
     endings = ("", plural, "name", *(_IDS if word in SAMPLES + REPLICATES else ()))
-    return [plain(word).replace(" ", "") + ending for ending in endings]
+    counters = ("idx", "index") if word in SUBJECTS else ()  # a "sample index" may count spectra
+    return [plain(word).replace(" ", "") + ending for ending in (*endings, *counters)]
+
+
+def is_running_number(names: Collection[str], any_word: bool = False) -> bool:
+    """Whether these only count spectra, as "Spectrum 1" and "Spectrum 2" do.
+
+    With `any_word`, so do "s1" and "s2", and a spreadsheet's column letters from "A" or "B" on.
+    "Strain 1" and "Strain 2" never do.
+    """
+    words = {" ".join(re.sub(r"\d+", " ", plain(name)).split()) for name in names}
+    if any_word and not find_name(words, LABELS):
+        letters = "".join(sorted(names))
+        lettered = (
+            len(letters) == len(names) > 2 and letters[0] in "AB" and letters in ascii_uppercase
+        )
+        if len(words) == 1 or lettered:
+            return True
+    return all(re.search(r"\d", name) for name in names) and all(map(_COUNTED.fullmatch, words))
+
+
+def named_subject(name: str) -> str:
+    """The person or animal in a file's name: "Patient07_scan2" gives "patient07". Else ""."""
+    found = _SUBJECT.search(plain(name))
+    return found[0].replace(" ", "") if found else ""
 
 
 def natural_order(name: str) -> tuple[str, str]:

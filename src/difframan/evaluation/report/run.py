@@ -84,8 +84,8 @@ def evaluate(
                 log(f"note: {note}")
             log(
                 f"{len(study.classes)} classes, {summary.real_per_class(study, splits):g} real "
-                f"spectra of each to train on. Held out: {study.held_out}. {len(methods)} methods "
-                f"on {len(splits)} splits."
+                f"spectra of each to train on. Held out: {study.held_out}. "
+                f"Methods: {len(methods)}. Splits: {len(splits)}."
             )
             log(runner.plan(everything))
         runner.run(everything, workers, progress=log is not None)

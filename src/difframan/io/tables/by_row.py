@@ -38,7 +38,7 @@ def find_axis_row(sheet: Sheet) -> tuple[int, np.ndarray] | None:
     first -= bool(first and counts[first - 1] > 1 and _is_header(sheet, first - 1))
     above = [row for row in range(max(first - 3, 0), first) if sheet.words[row].sum() > 2]
     for row in above:
-        shifts = _named_shifts(sheet.row(row), sheet.numbers.shape[1])
+        shifts = named_shifts(sheet.row(row), sheet.numbers.shape[1])
         # They must differ, or the heading "cm-1" over several columns would count as shifts.
         if len(np.unique(shifts[~np.isnan(shifts)])) > counts.max() / 2:
             return row, shifts
@@ -62,7 +62,8 @@ def _is_header(sheet: Sheet, row: int) -> bool:
     return len(np.unique(values)) > max(1, 0.8 * len(values))
 
 
-def _named_shifts(cells: list[str], width: int) -> np.ndarray:
+def named_shifts(cells: list[str], width: int) -> np.ndarray:
+    """The shift in each of these column names, or NaN. Only the commonest form of name counts."""
     matches = [_NAMED_SHIFT.fullmatch(cell) for cell in cells]
     forms = Counter((match["before"], match["after"]) for match in matches if match)
     usual = max(forms, key=forms.__getitem__, default=None)
