@@ -42,7 +42,7 @@ def count_spectra(count: int) -> str:
 
 def _describe_rows(data: SpectraSet) -> pd.DataFrame:
     column = find_name(data.columns, SAMPLES)
-    # A sample column that has no name twice only numbers the spectra.
+    # If no value of a sample column repeats, it only numbers the spectra.
     has_samples = column is not None and len(set(data.columns[column])) < len(data)
     return pd.DataFrame(
         {
@@ -94,7 +94,7 @@ def _usable(
 def _on_one_axis(
     sides: list[SpectraSet], preprocessing: Preprocessing | None, notes: list[str]
 ) -> SpectraSet:
-    """All spectra on the part of the first side's axis that every side covers."""
+    """The data and any test set, on the part of the data's axis that both cover."""
     own, other = sides[0].wavenumbers, sides[-1].wavenumbers
     if own.shape == other.shape and np.allclose(own, other, rtol=1e-6, atol=0):
         return SpectraSet(np.concatenate([side.spectra for side in sides]), own)

@@ -53,7 +53,7 @@ def detection_auc(halves: Sequence[tuple[SpectraSet, SpectraSet]]) -> Estimate:
 
 
 def _detection_examples(real: SpectraSet, synthetic: SpectraSet) -> tuple[np.ndarray, np.ndarray]:
-    """Features and 0/1 targets. Each class has as many of both kinds, so it gives nothing away."""
+    """Features and 0/1 targets. Each class has as many real as synthetic spectra."""
     kinds: tuple[list[np.ndarray], ...] = [], []
     for name in np.unique(np.asarray(synthetic.labels)):
         both = [data.spectra[data.labels == name] for data in (real, synthetic)]

@@ -86,7 +86,7 @@ class Bootstrap:
         value, variance = resampled[..., 0].clip(0, 1), np.nanvar(resampled, axis=-1)
         units = min(len(np.unique(self.units[side])) for side in sides)
         counts = [self.held_out.case_weights[side].sum() for side in sides]
-        # What independent cases would be worth: for an AUC, by the Mann–Whitney variance.
+        # The sample size if all cases were independent: for an AUC, by the Mann–Whitney variance.
         cases = counts[0] if len(sides) == 1 else 3 * np.prod(counts) / (sum(counts) + 1)
         # The resamples say little near 100%, so one more unit with the usual correlation is added.
         usual = cases / (1 + self.correlation * (min(counts) / units - 1))

@@ -99,10 +99,10 @@ class HeldOut:
         mean = float(self._weights @ values)
         residuals = self._weights * (values - mean)
         by_split, split_dof = self._clustered_variance(residuals, self.splits)
-        # As if one more case had gone each way, so that a perfect score has an interval too.
+        # Add one right and one wrong case, so that a perfect score has an interval too.
         min_variance = 2 / len(np.unique(self.cases)) ** 2
         margins = []
-        # A few replicates can agree by luck, so the interval by single cases is the lower limit.
+        # A few replicates can agree by luck, so the interval is no narrower than by single cases.
         for clusters in (self.units, self.cases):
             by_tested, dof = self._clustered_variance(residuals, clusters)
             by_tested += min_variance
@@ -122,7 +122,7 @@ class HeldOut:
         totals, shares = np.bincount(clusters, residuals), np.bincount(clusters, self._weights)
         if len(totals) < 2:
             return 0.0, 1.0
-        effective = 1 / float(shares @ shares)  # how many equal clusters these are worth
+        effective = 1 / float(shares @ shares)  # the effective number of clusters
         return float(totals @ totals * effective / (effective - 1)), max(effective - 1, 1.0)
 
 

@@ -13,7 +13,7 @@ from .discriminant import Discriminant
 from .ensemble import Ensemble
 
 ROUNDS = 3  # of naming unlabelled spectra and adapting to those names
-MIN_EVENNESS = 0.4  # the calls of the rarest class over those of the average one
+MIN_EVENNESS = 0.4  # spectra predicted as the rarest class, over the mean for all classes
 MAX_SPECTRA = 2000
 
 
@@ -39,7 +39,7 @@ def _adapt_view(
 ) -> Discriminant:
     residuals = (model.scaled(features) - model.means[targets]).astype(float)
     products = model.times_precision(residuals)[len(model.discounts) // 2] @ residuals.T
-    # One wild spectrum must not move a mean far.
+    # One outlier must not move a mean far.
     lengths = products.diagonal().clip(1e-12)
     weights = np.sqrt(np.median(lengths) / lengths).clip(max=1)
     residuals *= weights[:, None]
@@ -54,7 +54,7 @@ def _adapt_view(
     if not use_own:
         return replace(model, means=means.astype(model.means.dtype))
 
-    # Classes that alone move all the way to the new day would attract the spectra of the others.
+    # If only some means moved fully to the new day, they would attract other classes' spectra.
     # So unless all are given, their new spectra count only as much as those of training.
     trusted = (own if len(classes) == len(own) else old_error)[classes]
     steps = trusted / (trusted + 1 / counts)
@@ -67,7 +67,7 @@ def _adapt_view(
 def _variances(
     products: np.ndarray, targets: np.ndarray, old_error: np.ndarray
 ) -> tuple[float, np.ndarray]:
-    """The squared sizes of the shared offset and of each class's own, beside 1 for a spectrum's.
+    """The variances of the shared offset and of each class's own, in units of a spectrum's.
 
     Noise cancels in the inner product of two different spectra's residuals. That leaves both
     offsets if the two are of one class, and the shared one if not.

@@ -17,9 +17,11 @@ from .confidence import Predictions
 from .unmixing import Unmixer
 
 UNKNOWN = "unknown"
-LEVEL = 0.9  # of the intervals
-MIN_PURITY = 0.8  # of the groups of a map
-MIN_IMPROVEMENT = 3  # by a mixture over any one class, for unknown spectra to count as mixed
+LEVEL = 0.9  # the confidence level of the intervals
+MIN_PURITY = 0.8  # that the groups need for the sample to count as a map of pure spectra
+# How many times better than any one class a mixture must fit, for unknown spectra to count as
+# mixed.
+MIN_IMPROVEMENT = 3
 MIN_PART, MIN_PART_SPECTRA = 0.15, 2.5  # for a class to be named as a part of a sample
 # All spectra of a sample share the errors of its day and of the class means. So an interval is
 # widened on each side by this multiple of the classifier's error rate, and a little more.
@@ -27,7 +29,7 @@ SHARED_ERROR, LEAST_ERROR = 0.5, 0.02
 
 
 class Composition(NamedTuple):
-    """Of one sample.
+    """The fractions of the classes in one sample.
 
     Attributes:
         fractions: The estimate, and the lower and upper end of its interval, for each class and
@@ -147,7 +149,10 @@ def composition_table(
 
 
 def _unknown_share(called: float, blank: float, count: int, unknown_level: float) -> np.ndarray:
-    """The share `called` unknown, less the false alarms that are not blanks; and its interval."""
+    """The share that was `called` unknown, less the expected false alarms, with its interval.
+
+    A blank is never a false alarm.
+    """
     corrected = (_count_interval(np.r_[called], count) - unknown_level) / (1 - unknown_level)
     return np.maximum(corrected, _count_interval(np.r_[blank], count))
 

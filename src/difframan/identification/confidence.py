@@ -1,4 +1,4 @@
-"""From an ensemble's outputs to probabilities that can be believed."""
+"""From an ensemble's outputs to calibrated probabilities."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -17,7 +17,7 @@ NOISE_ALLOWANCE = 0.6  # a noisy spectrum already has flat probabilities, so its
 
 
 class Predictions(NamedTuple):
-    """For n spectra.
+    """The probabilities and outlier checks of n spectra.
 
     Attributes:
         probabilities: Of each class, if there are no others, shape (n, classes).
@@ -88,7 +88,11 @@ class Confidence:
 
 
 def drift_penalty(least_drift_gain: float) -> float:
-    """High if even held-out spectra seemed to drift, as a moved class can then pass for another."""
+    """What is added to the outlier score of a spectrum whose drift was undone.
+
+    It is high if even held-out spectra seemed to drift, because a shifted spectrum of one class can
+    then look like another class.
+    """
     return float(np.interp(least_drift_gain, (0, 0.1), (0.3, 1.5)))
 
 

@@ -71,7 +71,7 @@ class CrossValidation:
 
     @cached_property
     def rows(self) -> np.ndarray:
-        """The spectrum of each test."""
+        """The row number of the spectrum in each held-out prediction."""
         return np.concatenate([fold.test for fold in self.folds])
 
     @property
@@ -84,7 +84,11 @@ class CrossValidation:
 
     @cached_property
     def strictest(self) -> np.ndarray:
-        """The tests to report: of a class's replicates if it has several, else of its spectra."""
+        """The held-out predictions to report, one for each spectrum.
+
+        They come from the folds of replicates if its class has several, else from the folds of
+        spectra.
+        """
         return self.by_replicate | ~np.isin(self.targets, self.targets[self.by_replicate])
 
     @cached_property
@@ -98,7 +102,7 @@ class CrossValidation:
 
     @cached_property
     def unbiased_logits(self) -> np.ndarray:
-        """Of the `strictest` tests, shape (n, classes).
+        """The logits of the `strictest` predictions, shape (n, classes).
 
         Each fold is scored with weights that were fitted without any test of its spectra.
         """

@@ -4,8 +4,8 @@ All classes share the covariance I + C / λ, where C holds the leading principal
 residuals from the class means, and λ is the shrinkage. Each class adds the leading components of
 its own residuals, which makes the discriminant quadratic.
 
-Only half of the components are kept, and none that is the work of a single spectrum. The others
-are noise, and with them the model would reveal its training spectra.
+Only half of the components are kept, and none that one spectrum dominates. The others are noise,
+and with them the model would reveal its training spectra.
 """
 
 from dataclasses import dataclass

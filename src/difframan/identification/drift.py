@@ -8,8 +8,8 @@ from .views import View, feature_shifts
 
 DRIFTS = np.arange(-14.0, 15, 2)  # tried, in cm⁻¹
 MIN_DRIFT = 1.5  # cm⁻¹; a smaller one does less harm than the error in its estimate
-FALSE_ALARMS = 0.01  # the share of held-out spectra that noise alone may get moved
-_SHRINKAGE = 1  # which of the discriminant's is used
+FALSE_ALARMS = 0.01  # the share of held-out spectra that may be shifted because of noise alone
+_SHRINKAGE = 1  # the index of the discriminant's shrinkage that is used
 
 
 class DriftEstimator:
@@ -43,7 +43,10 @@ class DriftEstimator:
 
 
 def least_gain(drifts: np.ndarray, gains: np.ndarray) -> float:
-    """The gain that a drift must bring to be believed, from the estimates on held-out spectra."""
+    """How much undoing a drift must shorten the distance to a class, for it to be undone.
+
+    The threshold is set from the drifts and gains that were estimated on held-out spectra.
+    """
     return float(np.quantile(gains * (np.abs(drifts) > MIN_DRIFT), 1 - FALSE_ALARMS))
 
 

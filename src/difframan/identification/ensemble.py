@@ -192,7 +192,10 @@ def member_distances(
 
 
 def member_scores(distances: np.ndarray) -> np.ndarray:
-    """The logarithm makes a far or noisy spectrum an unsure one, as Student's t would."""
+    """Scores from log distances, so that a far or noisy spectrum gets flat probabilities.
+
+    A Student's t likelihood has the same effect.
+    """
     return -centred(np.log(distances))
 
 

@@ -21,8 +21,8 @@ from .self_training import self_train
 from .views import View, band_strength, features, make_view, noise_level
 from .weighting import balanced_weights
 
-# Each view's region, widths and scaling, and its share before the evidence. The finest detail, the
-# broad shape and the intensity change most from day to day, so they must earn their weight.
+# Each view's region, widths and scaling, and its prior weight. The finest detail, the broad shape
+# and the intensity change most from day to day, so their priors are low.
 VIEWS: dict[tuple[Any, ...], float] = {
     ("wide", 2, 12): 0.5,
     ("wide", 8, 60): 1,
@@ -125,7 +125,7 @@ def _validate_views(
     data: TrainingSet, true_shifts: bool, seed: int, with_network: bool
 ) -> tuple[list[View], CrossValidation]:
     folds = make_folds(data.targets, data.replicates, seed)
-    if with_network:  # which takes too long to train for both kinds
+    if with_network:  # a network takes too long to train on both kinds of fold
         across = [fold for fold in folds if fold.by_replicate]
         tested = {target for fold in across for target in data.targets[fold.test]}
         folds = across if len(tested) > data.targets.max() else folds

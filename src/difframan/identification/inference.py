@@ -27,7 +27,7 @@ _libraries = cache(ThreadpoolController)  # finding them takes longer than runni
 
 
 def single_threaded_blas() -> AbstractContextManager[Any]:
-    """NumPy and SciPy each bring a pool of threads, which fight over many small matrices."""
+    """Limit BLAS to one thread, as NumPy's and SciPy's pools slow each other on small matrices."""
     return _libraries().limit(limits=1, user_api="blas")
 
 

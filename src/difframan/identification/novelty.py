@@ -7,7 +7,8 @@ import numpy as np
 
 from .ensemble import Outputs
 
-_POOLING = 1  # a class's usual distances are pulled to the mean of all, as if by so many spectra
+# Each class's usual distance is shrunk to the overall mean, with the weight of this many spectra.
+_POOLING = 1
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class NoveltyDetector:
         return cls(reference[np.argsort(reference[:, 0])], offsets)
 
     def outlier_scores(self, outputs: Outputs) -> np.ndarray:
-        """Of mean 0 and variance 1 in the trained classes. Infinite for a blank."""
+        """Scores with mean 0 and variance 1 in the trained classes, and infinite for a blank."""
         statistics = _statistics(outputs, outputs.log_distances.argmin(1), self.class_offsets)
         return np.where(self.is_blank(outputs), np.inf, self._excess(statistics) @ self._scaling)
 

@@ -7,7 +7,7 @@ from scipy.special import softmax, stdtrit
 
 from .weighting import balanced_weights
 
-FEW_SPECTRA = 5  # a class with fewer has too few to be judged by
+FEW_SPECTRA = 5  # the accuracy of a class with fewer is too uncertain to rely on
 
 
 def accuracy_report(

@@ -113,7 +113,7 @@ def _check_numbers(tensors: dict[str, np.ndarray]) -> None:
 
 
 def _check_shapes(config: dict[str, Any], tensors: dict[str, np.ndarray]) -> None:
-    """What would pass unnoticed when the classifier is tried out."""
+    """Refuse wrong shapes that NumPy would broadcast without an error."""
     labels = list[str] | list[float] | list[bool]
     check_types(config, classes=labels, feature_names=list[str], numbered=bool, report=dict)
     check_types(config, reference_view=int, least_drift_gain=float, settings=dict)

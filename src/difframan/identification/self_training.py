@@ -1,4 +1,4 @@
-"""Learning from unlabelled spectra, by naming them and taking on the surest."""
+"""Learning from unlabelled spectra, by adding the most confidently predicted to training."""
 
 from collections.abc import Sequence
 
@@ -7,9 +7,10 @@ import numpy as np
 from .discriminant import Discriminant
 from .ensemble import member_distances, member_scores
 
-ROUNDS = (0.5, 1.0)  # the share of each class's unlabelled spectra that a round takes on
-# The calls of a rare class over those of the average one, from which the unlabelled spectra begin
-# to move the means, and from which they count in full.
+ROUNDS = (0.5, 1.0)  # the share of each class's unlabelled spectra that a round adds
+# Evenness is the number of spectra predicted as a rare class, over the mean for all classes. Above
+# the first value the unlabelled spectra begin to move the means, and above the second they count in
+# full.
 EVENNESS = (0.3, 0.8)
 
 
@@ -33,8 +34,8 @@ def self_train(
         counts, surest = np.bincount(calls, minlength=logits.shape[1]), np.argsort(-margins)
         queues = [surest[calls[surest] == k] for k in range(len(counts))]
         taken = np.concatenate([queue[: round(share * len(queue))] for queue in queues])
-        # A class with few calls may be absent, and its calls all wrong. A class that alone is
-        # known better would attract the others' spectra. So no mean moves unless all do.
+        # A class with few calls may be absent, and its calls all wrong. And if only some means
+        # improved, they would attract other classes' spectra. So no mean moves unless all do.
         if evenness is None:
             rarest = np.quantile(counts, 0.1, method="lower") / counts.mean()
             evenness = np.interp(rarest, EVENNESS, (0, 1))

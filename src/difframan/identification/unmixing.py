@@ -19,8 +19,10 @@ from .ensemble import Ensemble
 MAX_CANDIDATES = 6  # the classes among which a mixture is sought
 # For each number of parts: its prior probability, and into how many steps the whole is divided.
 PARTS = {1: (0.5, 1), 2: (0.25, 20), 3: (0.2, 20), 4: (0.05, 10)}
-DAY_VARIANCE = 0.1  # what no number of spectra averages away, beside 1 for a single spectrum
-DEGREES_OF_FREEDOM = 60  # of the misfit, which has far fewer than it has features
+# The variance that averaging spectra does not remove, in units of a single spectrum's.
+DAY_VARIANCE = 0.1
+# The misfit's effective degrees of freedom, which are far fewer than its features.
+DEGREES_OF_FREEDOM = 60
 
 
 class Posterior(NamedTuple):

@@ -14,7 +14,7 @@ MIXED = "mixed"
 
 @dataclass(frozen=True)
 class Verdicts:
-    """For n spectra or samples.
+    """The results for n spectra or samples, before they are laid out as a table.
 
     Attributes:
         probabilities, reliability, unknown: As in `Predictions`.
@@ -64,7 +64,7 @@ class Verdicts:
         threshold: float,
         all_probabilities: bool = False,
     ) -> pd.DataFrame:
-        """A group's probability is the sum of its classes'.
+        """The table of `identify`. A group's probability is the sum of its classes'.
 
         Args:
             names: Of the classes.

@@ -81,7 +81,7 @@ def typical_axis(points: int) -> np.ndarray:
 def make_view(
     shifts: np.ndarray, region: str, fine: float, coarse: float, scaling: Scaling = "arcsinh"
 ) -> View:
-    """That view on this axis. All of an axis that lacks the region is used instead."""
+    """Build a view on this axis. If the axis lacks the region, the view takes all of it."""
     if len(shifts) < MIN_POINTS:
         return View.plain(len(shifts))
     segments, step = _segments(shifts), float(np.median(np.diff(shifts)))

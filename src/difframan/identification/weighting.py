@@ -5,8 +5,8 @@ Scores have the shape (members, classes, n), and are centred over the classes.
 
 import numpy as np
 
-# A member's share grows as exp(SHARPNESS × its mean log-likelihood). Picking the best member loses
-# to this, and so does weighting all alike.
+# A member's share grows as exp(SHARPNESS × its mean log-likelihood). This is more accurate than
+# picking the best member, or weighting all alike.
 SHARPNESS = 10
 MIN_VIEW_SHARE = 0.02  # a view with less is dropped
 

@@ -107,7 +107,7 @@ def axis_only(values: np.ndarray, unit: str | None) -> AxisOnlyError:
 
 @contextmanager
 def blaming(origin: str) -> Iterator[None]:
-    """Put the name of a file or sheet before the message of any refusal."""
+    """Put the name of a file or sheet before the message of any DiffRamanError."""
     try:
         yield
     except DiffRamanError as error:

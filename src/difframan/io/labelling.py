@@ -223,10 +223,14 @@ def _replicates_from_subjects(columns: Columns, options: ReadOptions, chosen: bo
 
 def _replicates_from_file_names(columns: Columns, files: np.ndarray) -> list[str]:
     """Make the patient the replicate, if every file is named after one, as in patient07.csv."""
-    subjects = per_value(files, lambda file: {"subject": named_subject(stem_of(Path(file).name))})
-    if "" in subjects["subject"] or len(set(subjects["subject"])) < 2:
+    subjects = {}
+    for file in set(files.tolist()):
+        subjects[file] = named_subject(stem_of(Path(file).name))
+        if not subjects[file]:
+            return []
+    if len(set(subjects.values())) < 2:
         return []
-    columns["replicate"] = subjects["subject"]
+    columns["replicate"] = np.array([subjects[file] for file in files.tolist()])
     return ["took the replicates from the patients in the names of the files; see --pattern"]
 
 

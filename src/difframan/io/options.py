@@ -1,4 +1,4 @@
-"""What a user can say about how to read."""
+"""The options for reading spectra."""
 
 import os
 from collections.abc import Sequence

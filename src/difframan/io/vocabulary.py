@@ -105,11 +105,8 @@ def is_running_number(names: Collection[str], any_word: bool = False) -> bool:
     """
     words = {" ".join(re.sub(r"\d+", " ", plain(name)).split()) for name in names}
     if any_word and not find_name(words, LABELS):
-        letters = "".join(sorted(names))
-        lettered = (
-            len(letters) == len(names) > 2 and letters[0] in "AB" and letters in ascii_uppercase
-        )
-        if len(words) == 1 or lettered:
+        letters = [list(ascii_uppercase[start : start + len(names)]) for start in (0, 1)]
+        if len(words) == 1 or (len(names) > 2 and sorted(names) in letters):
             return True
     return all(re.search(r"\d", name) for name in names) and all(map(_COUNTED.fullmatch, words))
 

@@ -61,7 +61,7 @@ class Grid:
                 yield purpose, self.model_job(method, shots, trial, ratio)
 
     def generator_job(self, method: str, shots: int, trial: int) -> GeneratorJob:
-        """The generator's faithful spectra."""
+        """The job that draws the generator's plain spectra, without the sampler's variation."""
         generator, split = self.registry[method].generator, self.trials.split(trial, shots)
         assert generator
         return GeneratorJob(generator, split.train, split.seed, RATIO * shots, faithful=True)

@@ -45,7 +45,8 @@ class DiagnosticNetwork(nn.Module):
 
     def scaled(self, spectra: Tensor) -> Tensor:
         """The input of `body`, shape (n, 1, points)."""
-        # Classes differ by little beside the mean spectrum, and rays and laser lines by much.
+        # Classes differ by little beside the mean spectrum, while cosmic rays and laser lines
+        # differ by much.
         return ((_standardised(spectra) - self.centre) / self.spread).asinh()[:, None]
 
     def move_to(self, device: str | None) -> None:

@@ -37,7 +37,7 @@ def on_all_cores(work: Callable[[int], T], starts: range) -> list[T]:
 
 
 def read_utf8(path: Path) -> bytes:
-    # The first encoding that fits. Judged by its looks, valid UTF-8 can be taken for cp1252.
+    # The first encoding that fits. Guessing by statistics can take valid UTF-8 for cp1252.
     content = path.read_bytes()
     text = from_bytes(content, steps=1, chunk_size=1, threshold=99, cp_isolation=_ENCODINGS).best()
     if text is None:
