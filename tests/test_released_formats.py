@@ -1,6 +1,6 @@
-"""What version 0.1.0 saved must open in every later one. Never write tests/format_1/ again.
+"""What a release saved must open in every later one. Never write a tests/format_*/ folder again.
 
-The classifier's counterpart is in tests/identification/. All come from simulated spectra.
+The classifier's counterparts are in tests/identification/. All come from simulated spectra.
 """
 
 from pathlib import Path
@@ -13,28 +13,38 @@ from difframan import DiffRamanPipeline, read_spectra
 from difframan.pipelines.style import FOR_TRAINING
 from difframan.saving.hub import SHIPPED
 
-FOLDER = Path(__file__).with_name("format_1")
+
+@pytest.fixture(params=["format_1", "format_2"])
+def folder(request):
+    return Path(__file__).with_name(request.param)
 
 
 @pytest.mark.parametrize("preset", ["fast", "paper"])
-def test_a_saved_pipeline_gives_the_same_spectra(preset):
-    pipe = DiffRamanPipeline.from_pretrained(FOLDER / preset)
+def test_a_saved_pipeline_gives_the_same_spectra(folder, preset, tmp_path):
+    DiffRamanPipeline.from_pretrained(folder / preset).save_pretrained(tmp_path)
+    for source in (folder / preset, tmp_path):
+        check_pipeline(DiffRamanPipeline.from_pretrained(source), folder, preset)
+
+
+def check_pipeline(pipe, folder, preset):
     made = pipe(
         None, 2, 100 if preset == "paper" else None, generator=torch.Generator().manual_seed(0)
     )
     assert made.labels.tolist() == ["007", "007", "β strain", "β strain"]
-    np.testing.assert_allclose(made.spectra, np.load(FOLDER / f"{preset}.npy"), rtol=1e-3)
+    np.testing.assert_allclose(made.spectra, np.load(folder / f"{preset}.npy"), rtol=1e-3)
 
 
 @pytest.mark.parametrize("suffix", ["csv", "npz", "parquet", "xlsx"])
-def test_saved_spectra_open_whole(suffix):
-    data = read_spectra(FOLDER / f"spectra.{suffix}")
+def test_saved_spectra_open_whole(folder, suffix):
+    data = read_spectra(folder / f"spectra.{suffix}")
     np.testing.assert_array_equal(data.wavenumbers, 400.5 + 8 * np.arange(160))
     np.testing.assert_array_equal(data.spectra, np.arange(480).reshape(3, 160) ** 2 % 97 / 8)
     assert data.labels.tolist() == ["007", "β strain", "=1+1"]
     assert data.groups.tolist() == ["day 1", "day 2", "day 2"]
     assert data.synthetic.tolist() == [False, False, True]
     assert data.columns["operator"].tolist() == ["a", "b", "a"]
+    if folder.name == "format_2":
+        assert data.restored.tolist() == [False, True, False]
 
 
 def test_the_shipped_model_is_small_credited_and_makes_bacteria():
