@@ -174,6 +174,13 @@ def test_a_scheduler_with_another_noise_schedule_is_refused(pipe, family):
         pipe()
 
 
+def test_another_scheduler_gets_a_step_count_that_suits_it(pipe):
+    pipe.scheduler = DDIMScheduler.from_config(pipe.scheduler.config)
+    with pytest.raises(DiffRamanError, match="num_inference_steps=20 works"):
+        pipe(num_inference_steps=8)
+    np.testing.assert_array_equal(pipe(generator=seed())[0], pipe(None, 1, 20, generator=seed())[0])
+
+
 def test_half_precision_leaves_the_axis_alone(pipe, saved_pipeline):
     half = DiffRamanPipeline.from_pretrained(saved_pipeline, dtype=torch.bfloat16)
     assert half.unet.dtype == torch.bfloat16

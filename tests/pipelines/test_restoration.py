@@ -114,6 +114,15 @@ def test_a_result_depends_neither_on_the_others_nor_on_the_offset(restore, row, 
     np.testing.assert_allclose(alone - offset, together, atol=0.5)
 
 
+def test_a_model_of_two_spectra_still_denoises():
+    pipe = train_pipeline(
+        SpectraSet(noisy(TRUTH[:2], 3), AXIS, ["a", "a"]), FAST.with_schedule(steps=3)
+    )
+    assert (
+        error(DiffRamanRestorePipeline.from_pipe(pipe)(noisy(TRUTH)).spectra, TRUTH) < 0.7 * NOISE
+    )
+
+
 def test_columns_keep_their_order():
     truth, labels = cells(12, 1)
 
@@ -150,6 +159,7 @@ def test_the_command_finds_rays_saturation_and_gaps(restore, tmp_path):
     ("arguments", "message"),
     [
         ({"spectra": np.ones((2, 7))}, "shape"),
+        ({"spectra": SpectraSet(TRUTH[:0], AXIS)}, "no spectra"),
         ({"mask": np.ones(7, bool)}, "mask must"),
         ({"mask": AXIS > 800}, "At most half"),
         ({"mask": AXIS > 0}, "At most half"),

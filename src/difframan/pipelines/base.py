@@ -23,7 +23,7 @@ from ..saving.folders import saving
 from ..spectra import as_floats, check_size
 from .cards import write_generator_card
 from .loading import load_components
-from .scheduling import check_schedule, check_steps, ddpm
+from .scheduling import check_schedule, check_steps, ddpm, nearest_faithful_steps
 
 Labels = str | int | Sequence[str | int] | np.ndarray | Tensor
 
@@ -84,8 +84,10 @@ class RamanPipeline(DiffusionPipeline):
     def _ascending_rows(self, spectra: Any) -> np.ndarray:
         """An array in the model's columns and units, or a raw `SpectraSet`, on the sorted axis."""
         domain, points = self.domain, len(self.domain.wavenumbers)
-        if isinstance(spectra, SpectraSet):
+        if isinstance(spectra, SpectraSet) and len(spectra):
             return domain.preprocessing.onto(domain.wavenumbers).transform(spectra).spectra
+        if isinstance(spectra, SpectraSet):
+            raise DiffRamanError("There are no spectra in this set.")
         given = spectra.detach().cpu() if isinstance(spectra, Tensor) else spectra
         rows = np.atleast_2d(as_floats(given, "spectra"))
         if rows.ndim != 2 or rows.shape[1] != points or not len(rows):
@@ -98,12 +100,14 @@ class RamanPipeline(DiffusionPipeline):
 
     def _new_scheduler(self, steps: int | None) -> Any:
         """A scheduler for one call. It keeps state, so threads must not share it."""
-        if steps is None:
+        check_schedule(self.scheduler, self.unet.config.noise_schedule)
+        spreads = self.vqvae.decoder.latent_spreads
+        if steps is None:  # another scheduler may need more than the model's default
             steps = self.config.inference_steps or self.unet.config.num_inference_steps
             steps = steps or self.scheduler.config.num_train_timesteps
+            steps = nearest_faithful_steps(self.scheduler, steps, spreads) or steps
         steps = check_integer(steps, "num_inference_steps")
-        check_schedule(self.scheduler, self.unet.config.noise_schedule)
-        check_steps(self.scheduler, steps, self.vqvae.decoder.latent_spreads)
+        check_steps(self.scheduler, steps, spreads)
         scheduler = copy.deepcopy(self.scheduler)
         scheduler.set_timesteps(steps)  # on the CPU, where reading one costs no wait
         return scheduler

@@ -3,7 +3,7 @@
 import inspect
 import json
 from collections.abc import Mapping
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 import torch
@@ -55,22 +55,30 @@ def check_steps(
     """Refuse `steps` unless `scheduler` gives the right distribution with that many.
 
     Too few steps, or a count that the spacing rounds badly, distorts the result with no error.
-    Rules would differ for each scheduler and setting, so each choice is rehearsed instead, on
+    Rules would differ for each scheduler and setting, so each choice is tried instead, on
     Gaussians with these three `spreads`, whose exact denoiser is known.
     """
-    family: Any = type(scheduler)
-    config = json.dumps(dict(scheduler.config), default=list)
     most = scheduler.config.num_train_timesteps
     if not 1 <= steps <= most:
         raise DiffRamanError(f"num_inference_steps must be from 1 to {most}, not {steps}.")
-    is_faithful = partial(_is_faithful, family, config, spreads)
-    if is_faithful(steps):
-        return
-    usual = sorted({10, 20, 25, 50, 100, 250, most}, key=lambda count: abs(count - steps))
-    good = next((n for n in usual if n <= most and is_faithful(n)), None)
-    advice = f"num_inference_steps={good} works" if good else "Use DDPM, DDIM or DPM-Solver"
-    raise DiffRamanError(
-        f"With {steps} steps, {family.__name__} gives the wrong spread or mean. {advice}."
+    if (good := nearest_faithful_steps(scheduler, steps, spreads)) != steps:
+        advice = f"num_inference_steps={good} works" if good else "Use DDPM, DDIM or DPM-Solver"
+        raise DiffRamanError(
+            f"With {steps} steps, {type(scheduler).__name__} gives the wrong spread or mean. "
+            f"{advice}."
+        )
+
+
+def nearest_faithful_steps(scheduler: Any, steps: int, spreads: tuple[float, ...]) -> int | None:
+    """`steps` if they give the right distribution, or else the nearest usual count that does."""
+    family: Any = type(scheduler)
+    config, most = (
+        json.dumps(dict(scheduler.config), default=list),
+        scheduler.config.num_train_timesteps,
+    )
+    counts = sorted({steps, 10, 20, 25, 50, 100, 250, most}, key=lambda count: abs(count - steps))
+    return next(
+        (n for n in counts if 0 < n <= most and _is_faithful(family, config, spreads, n)), None
     )
 
 

@@ -136,7 +136,7 @@ class DiffRamanRestorePipeline(RamanPipeline):
 
     def _prepare(self, spectra: Any, mask: ArrayLike | None, find_faults: bool) -> Measurements:
         domain = self.domain
-        if isinstance(spectra, SpectraSet):
+        if isinstance(spectra, SpectraSet) and len(spectra):
             marks = checked_mask(mask, spectra.spectra.shape)
             raw = masked(spectra.spectra, spectra.wavenumbers, marks, find_faults)
             return onto_model_axis(raw, spectra.wavenumbers, domain).checked()

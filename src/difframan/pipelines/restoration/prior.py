@@ -11,7 +11,7 @@ from torch import Tensor
 from ...models.factor import FactorDecoder
 from ...models.filterbank import pool, upsample
 
-MAX_COMPONENTS = 40
+MAX_COMPONENTS, MAX_ROWS = 40, 1000  # and the draws that they are found from
 BAND_SCALES = slice(1, 4)  # between the background and the noise
 NEIGHBOURS = 24  # the draws that are averaged for one spectrum
 
@@ -46,9 +46,10 @@ class Prior:
         shapes = decoder.shapes[labels] + features.scores @ decoder.loadings.float()
         shapes, gains = _standardised(shapes.cpu())
         deviations = (shapes - shapes.mean(0)).double()
-        variances, mixes = torch.linalg.eigh(deviations @ deviations.T)
-        kept = (variances > 1e-9 * len(shapes)).nonzero()[-MAX_COMPONENTS:, 0]
-        components = (mixes[:, kept] / variances[kept].sqrt()).T @ deviations
+        some = deviations[:MAX_ROWS]
+        variances, mixes = torch.linalg.eigh(some @ some.T)
+        kept = (variances > 1e-9 * len(some)).nonzero()[-MAX_COMPONENTS:, 0]
+        components = (mixes[:, kept] / variances[kept].sqrt()).T @ some
         filters = torch.nn.functional.interpolate(
             decoder.filters[None].float().cpu(), decoder.points, mode="linear", align_corners=True
         )
@@ -66,7 +67,7 @@ class Prior:
         """The Gaussian of the draws that are most like each row, in shape and brightness."""
         shapes, gains = _standardised(torch.from_numpy(rows).float())
         distances = torch.cdist((shapes - self.mean) @ self.components.T, self.scores).square()
-        distances /= self.scores.var(0).sum() + 1e-12
+        distances /= self.scores.square().mean(0).sum() + 1e-12
         distances += (gains.log() - self.log_gains).square() / (self.log_gains.var() + 0.1)
         if labels is not None:
             distances += 1e6 * (labels[:, None] != self.labels)
@@ -81,7 +82,9 @@ class Prior:
         mean = gains * (self.mean + weights @ self.scores @ self.components)
         # The offset and the gain are free, as an exposure may be of any length.
         free = torch.stack([torch.ones_like(self.mean), self.mean]) / len(self.mean) ** 0.5
-        variances = torch.cat([torch.full((2,), float(len(self.mean))), self.scores.var(0)])
+        variances = torch.cat(
+            [torch.full((2,), float(len(self.mean))), self.scores.square().mean(0)]
+        )
         arrays = mean, torch.cat([free, self.components]), gains**2 * variances, power, profile
         gaussians = Gaussians(*(array.double().numpy() for array in arrays))
         return gaussians._replace(mean=gaussians.mean + rows.mean(1, keepdims=True))

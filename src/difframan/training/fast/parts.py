@@ -51,9 +51,8 @@ class FastParts(Parts):
         self.shapes = (self.rows - self.offset) / self.gain
         freedom = len(labels) - len(labels.unique())
         self.factors = min(MAX_FACTORS, freedom // 3, points // 4)
-        self.fits = torch.from_numpy(
-            cross_fitted(self.shapes.double().numpy(), labels.numpy(), self.factors)
-        ).float()
+        fits = cross_fitted(self.shapes.double().numpy(), labels.numpy(), self.factors)
+        self.fits = torch.from_numpy(fits).float()
         self.detail = self.shapes - self.fits
 
     @staticmethod
@@ -102,11 +101,8 @@ class FastParts(Parts):
             torch.cat([local_energy(chunk, encoder.profile) for chunk in rows.split(CHUNK)])
             for rows in (self.detail, smooth, self.shapes)
         ]
-        return EnvelopeLoss(vqvae), (
-            encoder.standardise(features, self.labels),
-            self.labels,
-            *energies,
-        )
+        latents = encoder.standardise(features, self.labels)
+        return EnvelopeLoss(vqvae), (latents, self.labels, *energies)
 
     def stage_two(
         self, vqvae: RamanVQModel, unet: RamanUNet2DModel, scheduler: DDPMScheduler
@@ -146,7 +142,7 @@ class FastParts(Parts):
 
     def _mean_figures(self, vqvae: RamanVQModel, features: Features) -> Tensor:
         """Of each class, and last of all. Unlike the class shapes, they weigh spectra alike."""
-        shapes = vqvae.encoder.shapes + self._class_means(features.scores) @ vqvae.encoder.loadings
+        shapes = vqvae.encoder.shapes + self._class_means(features.scores @ vqvae.encoder.loadings)
         means = self._class_means(self.offset), self._class_means(self.gain.log()), shapes
         offset, log_gain, shapes = (torch.cat([x, x.mean(0, keepdim=True)]) for x in means)
         return fold(offset + log_gain.exp() * shapes)
