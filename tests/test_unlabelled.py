@@ -7,6 +7,7 @@ import torch
 from difframan import DiffRamanPipeline, SpectraSet
 from difframan.cli import main
 from difframan.datasets.simulated import simulate
+from difframan.preprocessing import Preprocessing
 from difframan.training import FAST, Run
 from difframan.unlabelled import model_labelled, train_with_unlabelled
 
@@ -59,3 +60,13 @@ def test_the_command_takes_unlabelled_spectra_on_another_axis(few_and_many, tmp_
     used = sum(pipe.domain.counts) - 24
     assert used > 20 and f"{used} of 80 unlabelled" in capsys.readouterr().out
     assert f"model labelled spectra | {used} |" in (tmp_path / "model/README.md").read_text("utf-8")
+
+
+def test_unlabelled_spectra_need_only_cover_the_crop(few_and_many):
+    few, many = few_and_many
+    axis = few.wavenumbers
+    pool = SpectraSet(many.spectra[::4, 30:170], axis[30:170])
+    steps = Preprocessing(crop=(axis[40], axis[160]))
+    pipe = train_with_unlabelled(few, pool, GAUSSIAN, Run(), preprocessing=steps)
+    np.testing.assert_array_equal(pipe.wavenumbers, axis[40:161])
+    assert sum(pipe.domain.counts) > len(few) + 20

@@ -8,7 +8,7 @@ import numpy as np
 from .identification.classifier import DiffRamanClassifier
 from .io import SpectraSet
 from .pipelines.generation import DiffRamanPipeline
-from .preprocessing import resample
+from .preprocessing import Preprocessing, resample
 from .training import Recipe, Run, train_pipeline
 from .training.data import trainable
 
@@ -24,6 +24,10 @@ def train_with_unlabelled(
     """`train_pipeline`, with the `model_labelled` spectra added. The model's card counts them."""
     if unlabelled is None:
         return train_pipeline(data, preset, run, **options)
+    vqvae = options.get("vqvae")
+    steps = vqvae.domain.preprocessing if vqvae else options.get("preprocessing")
+    if steps and steps.crop:
+        data = _within_reach(data, unlabelled.wavenumbers, steps)
     real, extra = data.real, model_labelled(data, unlabelled, run.seed)
     spectra, labels = np.r_[real.spectra, extra.spectra], np.r_[real.labels, extra.labels]
     both = SpectraSet(spectra, real.wavenumbers, labels)
@@ -31,6 +35,16 @@ def train_with_unlabelled(
     counts = {"unlabelled_spectra": len(unlabelled), "model_labelled_spectra": len(extra)}
     pipeline.register_to_config(training=pipeline.config.training | counts)
     return pipeline
+
+
+def _within_reach(data: SpectraSet, axis: np.ndarray, steps: Preprocessing) -> SpectraSet:
+    """Drop the ends that `axis` lacks, as far as the crop would drop them anyway."""
+    offset, scale = steps.calibration or (0.0, 1.0)
+    low, high = (np.array(steps.crop) - offset) / scale
+    kept = (data.wavenumbers >= min(low, axis[0])) & (data.wavenumbers <= max(high, axis[-1]))
+    if not kept.any():  # the crop will say so
+        return data
+    return replace(data, spectra=data.spectra[:, kept], wavenumbers=data.wavenumbers[kept])
 
 
 def model_labelled(data: SpectraSet, unlabelled: SpectraSet, seed: int = 0) -> SpectraSet:

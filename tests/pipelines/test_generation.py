@@ -157,6 +157,10 @@ def test_the_stream_is_fresh_balanced_and_labelled_right(pipe, workers):
         ({"latents": torch.zeros(3, 2)}, "latents must have shape"),
         ({"spectra": np.ones((1, 7))}, "shape"),
         ({"spectra": np.eye(2, 100), "strength": 2}, "strength"),
+        ({"strength": 0.2}, "strength needs spectra"),
+        ({"blend": 0.2}, "blend needs blend_with"),
+        ({"callback_on_step_end": lambda *_: {"latents": torch.zeros(3)}}, "latents must have"),
+        ({"callback_on_step_end": lambda *a: {"latents": a[3]["latents"] / 0}}, "latents holds"),
         ({"blend_with": 1, "blend": [0.1, 0.2]}, "blend must be"),
         ({"output_type": "latent", "diversity": 2}, "act in decoding"),
         ({"callback_on_step_end_tensor_inputs": ["noise"]}, "tensor_inputs"),
@@ -200,3 +204,18 @@ def test_preprocessing_is_stored_and_repeated(tmp_path):
     pipe = DiffRamanPipeline.from_pretrained(tmp_path)
     np.testing.assert_allclose(pipe.preprocess(raw).spectra, treatment(raw).spectra, atol=1e-6)
     np.testing.assert_array_equal(pipe().wavenumbers, treatment(raw).wavenumbers)
+
+
+def test_latents_come_in_a_tuple_of_four_and_do_not_pass_for_spectra(pipe):
+    assert len(pipe(0, output_type="latent", return_dict=False)) == 4
+    with pytest.raises(DiffRamanError, match="decode"):
+        pipe(0, output_type="latent").to_spectra_set()
+
+
+def test_from_pipe_leaves_the_precision_of_the_shared_networks(pipe, saved_pipeline):
+    half = pipe.from_pretrained(saved_pipeline, dtype=torch.bfloat16)
+    assert pipe.from_pipe(half).unet is half.unet and half.unet.dtype == torch.bfloat16
+    with pytest.raises(DiffRamanError, match="not torch_dtype"):
+        pipe.from_pipe(half, torch_dtype=torch.float32)
+    with pytest.raises(DiffRamanError, match="dtype must be"):
+        pipe.from_pretrained(saved_pipeline, dtype="auto")

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from hypothesis import given, settings
@@ -165,6 +166,9 @@ def test_the_command_finds_rays_saturation_and_gaps(restore, tmp_path):
         ({"mask": AXIS > 0}, "At most half"),
         ({"labels": ["a", "b", "a"]}, "3 labels"),
         ({"coverage": 95}, "coverage"),
+        ({"coverage": "95%"}, "coverage"),
+        ({"spectra": SpectraSet(TRUTH[:2], AXIS, restored=[False, True])}, "2 is already restored"),
+        ({"spectra": pd.DataFrame(TRUTH[:2], columns=AXIS[::-1])}, "other shifts"),
         ({"num_draws": -1}, "num_draws"),
     ],
 )
@@ -183,3 +187,31 @@ def test_a_model_that_cannot_restore_says_what_to_do(preset):
     old = DiffRamanRestorePipeline.from_pretrained(Path(__file__).parents[1] / "format_1" / preset)
     with pytest.raises(DiffRamanError, match="difframan train"):
         old(np.ones(len(old.wavenumbers)))
+
+
+def test_tables_and_masked_arrays_give_what_plain_arrays_do(restore):
+    rows = noisy(TRUTH[:2])
+    expected = restore(rows, GAP[:2]).spectra
+    np.testing.assert_allclose(restore(np.ma.array(rows, mask=GAP[:2])).spectra, expected)
+    for names in (None, AXIS.round().astype(str), [f"point {k}" for k in range(400)]):
+        found = restore(pd.DataFrame(rows, columns=names), GAP[:2]).spectra
+        np.testing.assert_allclose(found, expected)
+
+
+def test_a_ray_that_fills_the_detector_goes_and_a_band_that_does_stays(restore):
+    rows = noisy(TRUTH[:2], 3)
+    rows[0, 215:218] = 65535
+    rows[1] = (rows[1] + 66000 * band(AXIS[216])).clip(max=65535)
+    out = restore(rows, find_faults=True)
+    assert abs(out.spectra[0] - TRUTH[0]).max() < 40
+    assert np.flatnonzero(out.mask[1]).tolist() == [216] and out.spectra[1, 216] >= 65535
+
+
+def test_the_command_keeps_own_columns_and_spectra_saturated_off_its_axis(restore, tmp_path):
+    restore.save_pretrained(tmp_path / "model")
+    axis = np.r_[AXIS[0] - np.diff(AXIS)[0] * np.arange(20, 0, -1), AXIS]
+    rows = np.c_[np.full((2, 20), 65535), noisy(TRUTH[:2])]
+    new = SpectraSet(rows, axis, columns={"noise": ["fan", "pump"]}).save(tmp_path / "new.npz")
+    flags = ["-o", tmp_path / "out.npz", "--drop", "saturated"]
+    assert main(list(map(str, ["restore", tmp_path / "model", new, *flags]))) == 0
+    assert read_spectra(tmp_path / "out.npz").columns["original_noise"].tolist() == ["fan", "pump"]

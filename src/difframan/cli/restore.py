@@ -27,32 +27,32 @@ def register(commands: Any) -> None:
 
 def restore(options: argparse.Namespace) -> None:
     import numpy as np
+    import torch
 
     from ..errors import DiffRamanError, check_integer
     from ..io import PICTURE_SUFFIXES, check_output
     from ..io.files import atomic_file
+    from ..models.devices import pick_device
+    from ..pipelines.restoration import DiffRamanRestorePipeline
+    from ..pipelines.restoration.plots import before_and_after
 
     seed = check_integer(options.seed, "--seed", 0, 2**63 - 1)
-    data, gaps = load_data_with_gaps(options.data, options)
+    check_integer(options.draws, "--draws", minimum=0)
+    device = pick_device(options.device)
+    pipeline = DiffRamanRestorePipeline.from_pretrained(options.model).to(device)
+    # Saturation does no harm outside the model's axis.
+    kept = pipeline.wavenumbers.min(), pipeline.wavenumbers.max()
+    data, gaps = load_data_with_gaps(options.data, options, saturation_range=kept)
     output = check_output(options.output, data.sources)
     edges = options.uncertainty and check_output(options.uncertainty, data.sources)
     picture = options.plot and check_output(options.plot, data.sources, PICTURE_SUFFIXES)
     if edges and edges.resolve() == output.resolve():
         raise DiffRamanError("--uncertainty needs another file than -o.")
 
-    import torch
-
-    from ..models.devices import pick_device
-    from ..pipelines.restoration import DiffRamanRestorePipeline
-    from ..pipelines.restoration.plots import before_and_after
-
-    pipeline = DiffRamanRestorePipeline.from_pretrained(options.model).to(
-        pick_device(options.device)
-    )
     generator = torch.Generator().manual_seed(seed)
     result = pipeline(data, gaps, generator=generator, num_draws=options.draws, find_faults=True)
     found = {"noise": result.noise, "filled points": result.mask.sum(axis=1)}
-    restored = result.to_spectra_set(replace(data, columns=data.columns | found))
+    restored = result.to_spectra_set(_with_columns(data, found))
     if options.draws:
         _stacked(restored, "draw", dict(enumerate(result.draws, 1))).save(output)
     else:
@@ -73,5 +73,11 @@ def _stacked(data: "SpectraSet", column: str, versions: dict[Any, Any]) -> "Spec
     import numpy as np
 
     rows = data[np.tile(np.arange(len(data)), len(versions))]
-    names = {column: np.repeat(list(versions), len(data))}
-    return replace(rows, spectra=np.vstack(list(versions.values())), columns=rows.columns | names)
+    rows = _with_columns(rows, {column: np.repeat(list(versions), len(data))})
+    return replace(rows, spectra=np.vstack(list(versions.values())))
+
+
+def _with_columns(data: "SpectraSet", added: dict[str, Any]) -> "SpectraSet":
+    """The user's own column of such a name stays, as `original_<name>`."""
+    own = {f"original_{k}" if k in added else k: values for k, values in data.columns.items()}
+    return replace(data, columns=own | added)

@@ -7,7 +7,7 @@ from .block import counted, some
 from .options import ReadOptions
 from .spectra_set import SpectraSet
 
-_FULL_SCALE = 2**16 - 1
+FULL_SCALE = 2**16 - 1
 _LASER_LINE = 100  # cm⁻¹; a detector that is full this near the laser spoils no Raman band
 
 
@@ -36,7 +36,7 @@ def _saturated(data: SpectraSet, checked: np.ndarray) -> np.ndarray:
         top = rows.max(axis=1)
         level = rows == top[:, None]
         plateau = (level[:, :-2] & level[:, 1:-1] & level[:, 2:]).any(axis=1)
-        saturated[start : start + batch] = plateau | (top == _FULL_SCALE)
+        saturated[start : start + batch] = plateau | (top == FULL_SCALE)
     # The instrument's flag does not say where, so it may be about a part that is not checked.
     if "saturated" in data.columns and checked.all():
         saturated |= as_text(data.columns["saturated"]) == "True"

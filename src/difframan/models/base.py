@@ -60,7 +60,7 @@ class StrictLoading:
         return nn.Module.to(_load(cls, root / (subfolder or "")), device, dtype)
 
     def save_pretrained(self, save_directory: PathLike, **options: Any) -> None:
-        """As in diffusers, but for pickles and for its push, which publishes the whole folder."""
+        """As in diffusers, but never as a pickle, nor with its push of the whole folder."""
         if options.get("push_to_hub") or not options.get("safe_serialization", True):
             raise DiffRamanError("Networks are saved as safetensors, and sent by push_to_hub().")
         if options.get("variant"):
@@ -88,7 +88,10 @@ def split_loading_options(options: dict[str, Any]) -> tuple[Any, Any, dict[str, 
     except DiffRamanError as error:
         raise DiffRamanError(f"device_map must name one device. {error}") from error
     dtypes = [rest.pop(name, None) for name in ("dtype", "torch_dtype")]
-    return dtypes[0] or dtypes[1], device, rest
+    dtype = dtypes[0] or dtypes[1]
+    if dtype is not None and not (isinstance(dtype, torch.dtype) and dtype.is_floating_point):
+        raise DiffRamanError(f"dtype must be one such as torch.float16, not {dtype!r}.")
+    return dtype, device, rest
 
 
 def _load(family: Any, folder: Path) -> Any:

@@ -149,15 +149,15 @@ class RamanVQModel(StrictLoading, VQModel):
     def nearest_class(self, figures: Tensor) -> Tensor:
         """The id of the class whose mean has the most similar shape."""
         shapes, means = self._split(figures)[0], self._split(self.class_embedding.weight[:-1])[0]
-        return torch.cdist(shapes, means).argmin(1)
+        return torch.cdist(shapes, means.to(shapes.device)).argmin(1)
 
     def restyle(
         self, figures: Tensor, source: Tensor, target: Tensor, guidance: float, diversity: float
     ) -> Tensor:
         """Move figures from the `source` classes to the `target` classes.
 
-        `guidance` multiplies the distance of each target's shape from the mean of
-        all classes, and `diversity` each figure's distance from its class.
+        `guidance` multiplies the distance of each target's shape from the mean of all classes, and
+        `diversity` each figure's distance from its class.
         """
         shapes, offset, gain = self._split(figures)
         means, offsets, gains = self._split(self.class_embedding.weight)

@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 import torch
 from diffusers import DDPMScheduler, DiffusionPipeline
 from torch import Tensor
@@ -17,6 +18,7 @@ from ..io.files import PathLike
 from ..labels import class_ids
 from ..models import RamanUNet2DModel, RamanVQModel
 from ..models.base import split_loading_options
+from ..models.devices import running_on
 from ..models.domain import Domain
 from ..saving import hub
 from ..saving.folders import saving
@@ -74,12 +76,15 @@ class RamanPipeline(DiffusionPipeline):
         return self.domain.preprocess(data)
 
     def _ids(self, labels: Labels, count: int | None = None) -> Tensor:
-        ids = torch.from_numpy(class_ids(labels, self.labels)).to(self._execution_device)
+        ids, device = torch.from_numpy(class_ids(labels, self.labels)), self._execution_device
         if not len(ids):
             raise DiffRamanError("labels is empty. Name a class, or pass None for all of them.")
         if count is not None and len(ids) not in (1, count):
-            raise DiffRamanError(f"There are {len(ids)} labels, where 1 or {count} are needed.")
-        return ids.expand(count or len(ids))
+            raise DiffRamanError(
+                f"There are {len(ids)} labels. Give one, or one for each spectrum ({count})."
+            )
+        with running_on(device):
+            return ids.to(device).expand(count or len(ids))
 
     def _ascending_rows(self, spectra: Any) -> np.ndarray:
         """An array in the model's columns and units, or a raw `SpectraSet`, on the sorted axis."""
@@ -89,12 +94,16 @@ class RamanPipeline(DiffusionPipeline):
         if isinstance(spectra, SpectraSet):
             raise DiffRamanError("There are no spectra in this set.")
         given = spectra.detach().cpu() if isinstance(spectra, Tensor) else spectra
+        if isinstance(given, np.ma.MaskedArray):
+            given = np.ma.filled(given.astype(float), np.nan)
         rows = np.atleast_2d(as_floats(given, "spectra"))
         if rows.ndim != 2 or rows.shape[1] != points or not len(rows):
             raise DiffRamanError(
                 f"spectra must have shape (n, {points}), not {rows.shape}. "
                 "For spectra on another axis, pass a SpectraSet."
             )
+        if isinstance(spectra, pd.DataFrame):
+            _check_shifts(spectra.columns, self.wavenumbers)
         check_size(*rows.shape)
         return rows.take(domain.column_order.argsort(), axis=1)
 
@@ -116,6 +125,15 @@ class RamanPipeline(DiffusionPipeline):
         noisy = noisy.to(next(self.unet.parameters()).dtype)  # `unet.dtype` is slow
         batches = zip(noisy.split(batch_size), ids.split(batch_size), strict=True)
         return torch.cat([self.unet(rows, time, own, False)[0] for rows, own in batches]).float()
+
+    @classmethod
+    def from_pipe(cls, pipeline: "RamanPipeline", **components: Any) -> Self:
+        """Share the components of `pipeline`, on their device and in their precision."""
+        settings = {name: pipeline.config[name] for name in ("inference_steps", "training")}
+        arguments = pipeline.components | settings
+        if unknown := components.keys() - arguments.keys():
+            raise DiffRamanError(f"from_pipe takes {', '.join(arguments)}, not {min(unknown)}.")
+        return cls(**arguments | components)
 
     @classmethod
     def download(cls, pretrained_model_name: PathLike, **hub_options: Any) -> str:
@@ -186,3 +204,16 @@ class RamanPipeline(DiffusionPipeline):
         with TemporaryDirectory() as folder:
             self.save_pretrained(folder)
             return hub.push(folder, repo_id, **push_options)
+
+
+def _check_shifts(names: pd.Index, shifts: np.ndarray) -> None:
+    """Refuse columns that are named by other shifts. Names that only count say nothing."""
+    named = np.asarray(pd.to_numeric(names, errors="coerce"), float)
+    counting = any(
+        np.array_equal(x - x[0], np.arange(len(x))) and x[0] in (0, 1) for x in (named, shifts)
+    )
+    if not counting and (abs(named - shifts) > 1).any():  # names may be rounded
+        raise DiffRamanError(
+            "The table's columns are other shifts than the model's, or in another order. "
+            "Pass read_spectra(table), which is put on the model's axis."
+        )

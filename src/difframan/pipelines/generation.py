@@ -12,6 +12,7 @@ from torch import Tensor
 
 from ..errors import DiffRamanError, check_integer
 from ..io import SpectraSet
+from ..models.devices import running_on
 from ..models.figures import to_signed
 from ..spectra import as_floats, check_size
 from .base import Labels, RamanPipeline
@@ -41,6 +42,8 @@ class DiffRamanPipelineOutput(BaseOutput):
 
     def to_spectra_set(self) -> SpectraSet:
         """The spectra marked as synthetic, ready to `save`."""
+        if self.figures is None:
+            raise DiffRamanError("These are latents. The pipeline's decode() makes them spectra.")
         spectra, axis = (torch.as_tensor(x).cpu().numpy() for x in (self.spectra, self.wavenumbers))
         return SpectraSet(spectra, axis, self.labels, synthetic=np.ones(len(spectra), bool))
 
@@ -67,9 +70,9 @@ class DiffRamanPipeline(RamanPipeline):
         *,
         latents: Tensor | None = None,
         spectra: ArrayLike | SpectraSet | None = None,
-        strength: float = 0.5,
+        strength: float | None = None,
         blend_with: Labels | None = None,
-        blend: ArrayLike = 0.5,
+        blend: ArrayLike | None = None,
         callback_on_step_end: Callback | None = None,
         callback_on_step_end_tensor_inputs: Sequence[str] = ("latents",),
     ) -> Any:
@@ -94,8 +97,9 @@ class DiffRamanPipeline(RamanPipeline):
             latents: The starting noise, shape (n, *unet.latent_shape).
             spectra: Make variations of these, one for each entry of `labels`: see `encode`.
             strength: How far a variation may go, from 0 (new detail only) to 1 (a new spectrum).
+                The default is 0.5.
             blend_with: A second class, or one for each entry of `labels`.
-            blend: Its share, from 0 to 1: one number, or one for each spectrum made.
+            blend: Its share, from 0 to 1: one number (0.5 by default), or one for each spectrum.
             callback_on_step_end: Called as in diffusers, with the pipeline, the step, its timestep
                 and {"latents": ...}. It may return other latents in such a dict.
             callback_on_step_end_tensor_inputs: Only "latents" is offered.
@@ -105,6 +109,11 @@ class DiffRamanPipeline(RamanPipeline):
         """
         style = Style(guidance_scale, diversity, swap, jitter)
         _check_inputs(style, batch_size, output_type, callback_on_step_end_tensor_inputs)
+        if strength is not None and spectra is None:
+            raise DiffRamanError("strength needs spectra, of which it makes variations.")
+        if blend is not None and blend_with is None:
+            raise DiffRamanError("blend needs blend_with, the second class.")
+        strength, blend = (0.5 if strength is None else strength), (0.5 if blend is None else blend)
         scheduler = self._new_scheduler(num_inference_steps)
         each = check_integer(num_spectra_per_label, "num_spectra_per_label")
         if spectra is None:
@@ -129,10 +138,13 @@ class DiffRamanPipeline(RamanPipeline):
                 latents = step(scheduler, prediction, time, latents, random.generator)
                 if callback_on_step_end:
                     changed = callback_on_step_end(self, index, time, {"latents": latents})
-                    latents = (changed or {}).get("latents", latents)
+                    if changed and "latents" in changed:
+                        latents = self._checked_latents(changed["latents"], random.count)
 
             output = self._output(latents, conditions, style, random, output_type)
-        return output if return_dict else output.to_tuple()
+        if return_dict:
+            return output
+        return output.spectra, output.wavenumbers, output.labels, output.figures
 
     @torch.no_grad()
     def encode(
@@ -163,10 +175,12 @@ class DiffRamanPipeline(RamanPipeline):
         if not rows.isfinite().all():
             raise DiffRamanError("spectra holds NaN or infinity.")
         figures = to_signed(self.domain.codec.encode(rows))
-        figures = figures.to(self._execution_device, self.vqvae.dtype)
-        ids = self.vqvae.nearest_class(figures) if labels is None else self._ids(labels, len(rows))
-        latents = [self.vqvae.encode(figures[p], False, ids[p])[0] for p in parts(*rows.shape)]
-        return torch.cat(latents).float(), ids
+        vqvae, device = self.vqvae, self._execution_device
+        with running_on(device):
+            figures = figures.to(device, vqvae.dtype)
+            ids = vqvae.nearest_class(figures) if labels is None else self._ids(labels, len(rows))
+            latents = [vqvae.encode(figures[p], False, ids[p])[0] for p in parts(*rows.shape)]
+            return torch.cat(latents).float(), ids
 
     def _prepare_conditions(
         self,
@@ -219,6 +233,8 @@ class DiffRamanPipeline(RamanPipeline):
         latents, shape = torch.as_tensor(latents), (count, *self.unet.latent_shape)
         if latents.shape != shape or not count:
             raise DiffRamanError(f"latents must have shape {shape}, not {tuple(latents.shape)}.")
+        if not latents.isfinite().all():
+            raise DiffRamanError("latents holds NaN or infinity.")
         return latents.to(self._execution_device, torch.float32)
 
     def _output(

@@ -28,8 +28,7 @@ class SyntheticSpectra(IterableDataset):
 
     def __init__(self, pipeline: DiffRamanPipeline, seed: int | None = None, **style: Any) -> None:
         # A pipeline of its own on the same networks, which shows no progress bar.
-        steps = pipeline.config.inference_steps
-        self.pipeline = DiffRamanPipeline(**pipeline.components, inference_steps=steps)
+        self.pipeline = DiffRamanPipeline.from_pipe(pipeline)
         self.pipeline.set_progress_bar_config(disable=True)
         self.seed = seed if seed is None else check_integer(seed, "seed", minimum=0)
         self.style = vars(Style(**FOR_TRAINING | style))

@@ -45,9 +45,8 @@ class Schedule:
         """The share of the learning rate at each step. As a function, it has no state to resume."""
         if not self.anneal:
             return get_constant_schedule(optimizer).lr_lambdas[0]
-        return get_cosine_schedule_with_warmup(optimizer, self.steps // 20, self.steps).lr_lambdas[
-            0
-        ]
+        warmup = self.steps // 20
+        return get_cosine_schedule_with_warmup(optimizer, warmup, self.steps).lr_lambdas[0]
 
 
 @dataclass(frozen=True)

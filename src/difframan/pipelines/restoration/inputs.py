@@ -8,6 +8,7 @@ from scipy.ndimage import binary_dilation, binary_opening
 
 from ...errors import DiffRamanError
 from ...io import SpectraSet
+from ...io.quality import FULL_SCALE
 from ...models.domain import Domain
 from ...preprocessing import Preprocessing
 from ...preprocessing.axis import in_holes
@@ -46,8 +47,9 @@ def masked(spectra: np.ndarray, axis: np.ndarray, mask: np.ndarray, find: bool) 
     rows, given = _bridged(spectra, missing), np.where(missing, np.nan, spectra)
     if not find:
         return Measurements(rows, missing, np.zeros_like(missing), given)
-    saturated = _saturation(rows) & ~missing
-    missing |= (_cosmic_rays(rows, axis) & ~saturated) | _dropouts(rows)
+    rays = _cosmic_rays(rows, axis)
+    saturated = _saturation(rows) & ~missing & ~rays  # a ray can fill the detector too
+    missing |= rays | _dropouts(rows)
     return Measurements(_bridged(rows, missing), missing | saturated, saturated, given)
 
 
@@ -79,9 +81,9 @@ def _cosmic_rays(spectra: np.ndarray, wavenumbers: np.ndarray) -> np.ndarray:
 
 
 def _saturation(spectra: np.ndarray) -> np.ndarray:
-    """Three or more points in a row at a spectrum's maximum."""
+    """Three or more points in a row at a spectrum's maximum, or any if that is 65,535."""
     at_top = (spectra == spectra.max(1, keepdims=True)) & (np.ptp(spectra, 1, keepdims=True) > 0)
-    return binary_opening(at_top, _THREE_POINTS)
+    return binary_opening(at_top, _THREE_POINTS) | (at_top & (spectra == FULL_SCALE))
 
 
 def _dropouts(spectra: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """From measured spectra to cleaner ones."""
 
 from dataclasses import dataclass, replace
+from numbers import Real
 from statistics import NormalDist
 from typing import Any
 
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from ...errors import DiffRamanError, check_integer
 from ...io import SpectraSet
+from ...models.devices import running_on
 from ...models.factor import FactorDecoder
 from ...spectra import check_size
 from ..base import Labels, RamanPipeline
@@ -60,12 +62,6 @@ class DiffRamanRestorePipeline(RamanPipeline):
     Make one with `from_pipe(pipe)`, or with `from_pretrained` on the folder of a generator.
     """
 
-    @classmethod
-    def from_pipe(cls, pipeline: RamanPipeline, **components: Any) -> "DiffRamanRestorePipeline":
-        """Share the components of `pipeline`, on their device and in their precision."""
-        settings = {name: pipeline.config[name] for name in ("inference_steps", "training")}
-        return cls(**pipeline.components | settings | components)
-
     @torch.no_grad()
     def __call__(
         self,
@@ -101,11 +97,12 @@ class DiffRamanRestorePipeline(RamanPipeline):
                 "Train one with `difframan train`, which takes seconds."
             )
         num_draws = check_integer(num_draws, "num_draws", minimum=0)
-        if not 0 < coverage < 1:
+        if not (isinstance(coverage, Real) and 0 < coverage < 1):
             raise DiffRamanError(f"coverage must lie between 0 and 1, not {coverage!r}.")
         rows, missing, saturated, measured = self._prepare(spectra, mask, find_faults)
         check_size((num_draws + 1) * len(rows), rows.shape[1])
-        ids = None if labels is None else self._ids(labels, len(rows)).cpu()
+        with running_on(self._execution_device):
+            ids = None if labels is None else self._ids(labels, len(rows)).cpu()
         prior = self._draw_prior()
 
         codec: Any = self.domain.codec
@@ -137,6 +134,12 @@ class DiffRamanRestorePipeline(RamanPipeline):
     def _prepare(self, spectra: Any, mask: ArrayLike | None, find_faults: bool) -> Measurements:
         domain = self.domain
         if isinstance(spectra, SpectraSet) and len(spectra):
+            if spectra.restored is not None:
+                raise DiffRamanError(
+                    f"Spectrum {spectra.restored.argmax() + 1} is already restored "
+                    f"({spectra.restored.sum():,} in all). A second pass would understate the "
+                    "noise and the uncertainty, so give the spectra as they were measured."
+                )
             marks = checked_mask(mask, spectra.spectra.shape)
             raw = masked(spectra.spectra, spectra.wavenumbers, marks, find_faults)
             return onto_model_axis(raw, spectra.wavenumbers, domain).checked()

@@ -40,6 +40,8 @@ class Prior:
 
     @classmethod
     def from_latents(cls, decoder: FactorDecoder, latents: Tensor, labels: Tensor) -> Self:
+        device = decoder.shapes.device  # with CPU offloading, not the UNet's
+        latents, labels = latents.to(device), labels.to(device)
         features = decoder.features(latents, labels)
         envelopes = (2 * decoder.envelope(latents.to(decoder.shapes), labels, features)).exp()
         envelopes *= pool(decoder.profile.float().square(), envelopes.shape[2])

@@ -8,9 +8,8 @@ from ...labels import class_means
 BLURS = (0.7, 1.4, 2.8, 5.6)  # in points: the scales at which estimates are denoised
 MAX_ROWS = 400  # enough for the leading components, and it bounds the cost of finding them
 NOISE_ROWS = 48
-OVERSUBTRACTION = (
-    1.7  # a component is chosen for its size, and so holds more than its share of noise
-)
+# A component is chosen for its size, and so holds more than its share of noise.
+OVERSUBTRACTION = 1.7
 TINY = 1e-20
 
 

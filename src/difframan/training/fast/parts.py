@@ -36,7 +36,8 @@ LATENT_ROWS = 2048  # the least that the UNet is trained on
 CHUNK = 128  # spectra that are split into scales at a time
 RIDGE = 0.02  # added to each variance, which is about 1
 BLUR = torch.tensor([0.3, 0.3, 0.3, 0.05])[:, None]  # of the envelope's rows, and of the global one
-# In the UNet's loss, where a latent of the envelope has 1: of brightness, and of the first score.
+# Weights in the UNet's loss, where each latent of the envelope has 1. The first is for the gain,
+# the offset and the levels, and the second for the score that varies most.
 GLOBAL_WEIGHT, SCORE_WEIGHT = 8, 24
 CEILING = 1.1  # of the height of a class's tallest spectrum
 
@@ -141,7 +142,10 @@ class FastParts(Parts):
         return torch.from_numpy(class_means(rows.numpy(), self.labels.numpy()))
 
     def _mean_figures(self, vqvae: RamanVQModel, features: Features) -> Tensor:
-        """Of each class, and last of all. Unlike the class shapes, they weigh spectra alike."""
+        """The mean figure of each class, and then the mean of those.
+
+        Unlike the class shapes, they give noisy and quiet spectra the same weight.
+        """
         shapes = vqvae.encoder.shapes + self._class_means(features.scores @ vqvae.encoder.loadings)
         means = self._class_means(self.offset), self._class_means(self.gain.log()), shapes
         offset, log_gain, shapes = (torch.cat([x, x.mean(0, keepdim=True)]) for x in means)
