@@ -42,3 +42,9 @@ def test_balancing_gives_each_class_an_equal_and_bounded_share(sizes, most):
     assert len(set(np.bincount(labels[rows]))) == 1
     assert 40 <= len(rows) < most + len(sizes)
     assert len(sizes) * max(sizes) > most or set(rows) == set(range(len(labels)))
+
+
+def test_doses_in_single_precision_name_their_classes():
+    doses = np.array([0.5, 0, 0.1], np.float32)
+    for labels in (doses, list(doses), torch.from_numpy(doses)):
+        assert class_ids(labels, ["0", "0.1", "0.5", "1"]).tolist() == [2, 0, 1]

@@ -20,11 +20,11 @@ def class_ids(labels: Any, names: Sequence[str]) -> np.ndarray:
     the class "7". Elsewhere the integers of one call are all names if each one is, and otherwise
     all ids, so that one call never mixes the two.
     """
-    labels = labels.tolist() if hasattr(labels, "tolist") else labels
+    labels = _plain(labels)
     asked = (
         list(labels) if isinstance(labels, Iterable) and not isinstance(labels, str) else [labels]
     )
-    asked = [label.tolist() if hasattr(label, "tolist") else label for label in asked]
+    asked = [_plain(label) for label in asked]
     if not all(isinstance(label, Hashable) for label in asked):
         raise DiffRamanError("labels must be a name, an id, or a flat list of them.")
     ids = {name: index for index, name in enumerate(names)}
@@ -54,6 +54,15 @@ def class_ids(labels: Any, names: Sequence[str]) -> np.ndarray:
 
     found = {key: find(key) for key in texts}
     return np.array([found[type(label), label] for label in asked], dtype=np.int64)
+
+
+def _plain(values: Any) -> Any:
+    """Arrays and tensors as Python's values. A float32 0.1 stays 0.1, and not 0.10000000149."""
+    if not hasattr(values, "tolist"):
+        return values
+    if str(getattr(values, "dtype", "")).endswith("float32"):
+        values = np.array(values.tolist(), np.float32).astype(str).astype(float)
+    return values.tolist()
 
 
 def class_means(

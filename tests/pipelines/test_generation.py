@@ -7,6 +7,7 @@ import torch
 from diffusers import (
     DDIMScheduler,
     DPMSolverMultistepScheduler,
+    PNDMScheduler,
 )
 from torch.utils.data import DataLoader
 
@@ -219,3 +220,9 @@ def test_from_pipe_leaves_the_precision_of_the_shared_networks(pipe, saved_pipel
         pipe.from_pipe(half, torch_dtype=torch.float32)
     with pytest.raises(DiffRamanError, match="dtype must be"):
         pipe.from_pretrained(saved_pipeline, dtype="auto")
+
+
+def test_a_scheduler_that_cannot_start_part_of_the_way_makes_no_variations(pipe, tiny_data):
+    pipe.scheduler = PNDMScheduler.from_config(pipe.scheduler.config)
+    with pytest.raises(DiffRamanError, match="warm-up"):
+        pipe(spectra=tiny_data[0], strength=0.3)

@@ -220,6 +220,11 @@ class DiffRamanPipeline(RamanPipeline):
         if originals is None:
             return noise * scheduler.init_noise_sigma, scheduler.timesteps
         check_factor(strength, "strength", 1)
+        if len(scheduler.timesteps) > scheduler.num_inference_steps * scheduler.order:
+            raise DiffRamanError(
+                f"{type(scheduler).__name__} has warm-up steps, so it cannot start part of the way "
+                "for a variation. Use DDPM, DDIM or DPM-Solver."
+            )
         originals = originals.repeat_interleave(random.count // len(originals), dim=0)
         skipped = round((1 - strength) * scheduler.num_inference_steps) * scheduler.order
         if hasattr(scheduler, "set_begin_index"):
