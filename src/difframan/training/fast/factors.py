@@ -41,15 +41,11 @@ def fit_factors(
     freedom = len(sample) * (1 - len(sizes) / len(shapes)) - count
     noise *= np.sqrt(len(sample) / max(freedom, 1))
     of_means = noisiness.max() ** 2 / (class_means(weights, classes) * sizes)
-    overall = means.mean(axis=0, keepdims=True)
-    estimates = np.vstack([overall, means - overall, loadings])
-    shares = np.r_[
-        of_means.mean() / len(sizes), of_means * (1 - 1 / len(sizes)), OVERSUBTRACTION / variances
-    ]
-    overall, differences, loadings = np.split(
-        _denoised(estimates, noise, shares), [1, 1 + len(sizes)]
-    )
-    return overall + differences, np.linalg.qr(loadings.T).Q.T
+    # The mean of all classes is left as it is. Smoothing would bias it, which a detector can see.
+    overall = means.mean(axis=0)
+    shares = np.r_[of_means * (1 - 1 / len(sizes)), OVERSUBTRACTION / variances]
+    denoised = _denoised(np.vstack([means - overall, loadings]), noise, shares)
+    return overall + denoised[: len(sizes)], np.linalg.qr(denoised[len(sizes) :].T).Q.T
 
 
 def cross_fitted(shapes: np.ndarray, classes: np.ndarray, count: int) -> np.ndarray:
