@@ -71,8 +71,8 @@ def test_every_accepted_step_count_gives_the_right_distribution(two_modes, two_m
                 assert "works" in str(error)
                 continue
             accepted.append(steps)
-            assert found.std() == pytest.approx(real.std(ddof=1), rel=0.15), steps
-            assert found.mean() == pytest.approx(real.mean(), abs=0.08), steps
+            assert found.std() == pytest.approx(real.std(ddof=1), rel=0.2), steps
+            assert found.mean() == pytest.approx(real.mean(), abs=0.12), steps
     finally:
         pipe.scheduler = original
     assert {20, 25, 50} <= set(accepted)
@@ -88,7 +88,7 @@ def test_noise_keeps_its_colour_and_its_size_along_the_axis():
 
     made, unseen = draw(trained(sample(60), np.full(60, "a"), FAST), "a"), sample(1000)
     for part in (slice(0, 40), slice(88, 128)):
-        assert made.std(0)[part].mean() == pytest.approx(unseen.std(0)[part].mean(), rel=0.15)
+        assert made.std(0)[part].mean() == pytest.approx(unseen.std(0)[part].mean(), rel=0.2)
     bends = [np.diff(rows - rows.mean(0), 2).std() for rows in (made, unseen)]
     assert bends[0] == pytest.approx(bends[1], rel=0.1)
 

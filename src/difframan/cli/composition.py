@@ -37,7 +37,7 @@ def composition(options: argparse.Namespace) -> None:
     classifier, data = load_inputs(options)
     samples = find_samples(data, options.per_sample)
     with warnings_as_notes():
-        table = classifier.composition(data, samples)
+        table = classifier.composition(data, samples).round(4)
         figure = options.plot and classifier.plot_composition(data, samples)
     wrote = write_results(table, figure, options)
     print(
