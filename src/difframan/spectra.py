@@ -167,7 +167,7 @@ def _ascending(values: ArrayLike, wavenumbers: ArrayLike) -> tuple[np.ndarray, n
     check_size(*spectra.shape)
     if not np.isfinite(axis).all():
         raise DiffRamanError("the wavenumbers hold NaN or infinity")
-    broken = ~(np.isfinite(spectra.min(axis=1)) & np.isfinite(spectra.max(axis=1)))
+    broken = ~np.isfinite(spectra).all(axis=1)
     if broken.any():
         raise DiffRamanError(f"spectrum {broken.argmax() + 1} holds NaN or infinity")
     if not (np.diff(axis) > 0).all():

@@ -15,7 +15,8 @@ def find_faults(
     data: SpectraSet, saturation_range: tuple[float, float] | None = None
 ) -> dict[str, np.ndarray]:
     """For "flat", "saturated" and "duplicate", a mask of the spectra of that kind."""
-    flat = data.spectra.max(axis=1) == data.spectra.min(axis=1)
+    flat = data.spectra[:, 0] == data.spectra[:, -1]  # few rows need a closer look
+    flat[flat] = np.ptp(data.spectra[flat], axis=1) == 0
     saturated = _saturated(data, _checked_points(data.wavenumbers, saturation_range))
     duplicate = _originals(data.spectra) != np.arange(len(data))
     return {"flat": flat, "saturated": saturated & ~flat, "duplicate": duplicate & ~flat}

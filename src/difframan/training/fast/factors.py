@@ -26,15 +26,11 @@ def fit_factors(
     sample = np.random.default_rng(0).permutation(len(shapes))[:MAX_ROWS]
     deviations = shapes[sample] - means[classes[sample]]
     # Each row gets the same noise, unless that would let one large deviation rule the components.
-    lengths, roughness = (
-        np.linalg.norm(deviations, axis=1, keepdims=True) + TINY,
-        _roughness(deviations),
-    )
+    lengths = np.linalg.norm(deviations, axis=1, keepdims=True) + TINY
+    roughness = _roughness(deviations)
     deviations /= np.maximum(roughness, 0.7 * lengths * np.median(roughness / lengths))
-    variances, mixes = (
-        x[..., ::-1][..., :count] for x in np.linalg.eigh(deviations @ deviations.T)
-    )
-    variances = variances.clip(min=1e-6)
+    variances, mixes = np.linalg.eigh(deviations @ deviations.T)
+    variances, mixes = variances[::-1][:count].clip(min=1e-6), mixes[:, ::-1][:, :count]
     loadings = mixes.T @ deviations / np.sqrt(variances)[:, None]
 
     noise = deviations[:NOISE_ROWS] - deviations[:NOISE_ROWS] @ loadings.T @ loadings
