@@ -14,7 +14,7 @@ from torch import Tensor
 
 from ..errors import DiffRamanError, check_integer
 from ..io import SpectraSet
-from ..io.files import PathLike
+from ..io.files import PathLike, user_path
 from ..labels import class_ids
 from ..models import RamanUNet2DModel, RamanVQModel
 from ..models.base import split_loading_options
@@ -89,10 +89,10 @@ class RamanPipeline(DiffusionPipeline):
     def _ascending_rows(self, spectra: Any) -> np.ndarray:
         """An array in the model's columns and units, or a raw `SpectraSet`, on the sorted axis."""
         domain, points = self.domain, len(self.domain.wavenumbers)
-        if isinstance(spectra, SpectraSet) and len(spectra):
-            return domain.preprocessing.onto(domain.wavenumbers).transform(spectra).spectra
         if isinstance(spectra, SpectraSet):
-            raise DiffRamanError("There are no spectra in this set.")
+            if not len(spectra):
+                raise DiffRamanError("There are no spectra in this set.")
+            return domain.preprocessing.onto(domain.wavenumbers).transform(spectra).spectra
         given = spectra.detach().cpu() if isinstance(spectra, Tensor) else spectra
         if isinstance(given, np.ma.MaskedArray):
             given = np.ma.filled(given.astype(float), np.nan)
@@ -162,7 +162,7 @@ class RamanPipeline(DiffusionPipeline):
         """
         dtype, device, hub_options = split_loading_options(options)
         source = pretrained_model_name_or_path
-        if subfolder and not (source := Path(source).expanduser() / subfolder).is_dir():
+        if subfolder and not (source := user_path(source) / subfolder).is_dir():
             raise DiffRamanError(f"subfolder must be within a local folder, but {source} is not.")
         given = {"scheduler": scheduler, "unet": unet, "vqvae": vqvae}
         pipeline = cls(**load_components(hub.locate(source, **hub_options), dtype, **given))

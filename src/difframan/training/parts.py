@@ -21,7 +21,8 @@ class Parts(ABC):
     decoder: ClassVar[type[nn.Module]]
 
     def __init__(self, figures: Tensor, labels: Tensor, points: int) -> None:
-        self.figures, self.labels, self.points = figures, labels, points
+        """`points` is the length of a spectrum, which the side of a figure does not tell."""
+        self.figures, self.labels = figures, labels
 
     @staticmethod
     def clean(

@@ -22,7 +22,7 @@ MAX_VALUES = 2**19  # intensities; enough for the profile and the colour
 
 def fit_profile(detail: Tensor) -> Tensor:
     """The size of the detail at each scale and point, relative to its envelope."""
-    scales = split_scales(detail[:: 1 + detail.numel() // MAX_VALUES])
+    scales = split_scales(_subsample(detail))
     widths = 0.6 / scale_centres(detail.shape[1])
 
     def profile(relative_energy: Tensor) -> Tensor:
@@ -39,10 +39,7 @@ def fit_filters(detail: Tensor, frequencies: int) -> Tensor:
     """For each scale, the filter that gives white noise the detail's colour and variance 1."""
     points, grid = detail.shape[1], np.linspace(0, 1, frequencies)
     own_grid = np.linspace(0, 1, points + 1)
-    power = (
-        mirrored_rfft(detail[:: 1 + detail.numel() // MAX_VALUES]).abs().double().numpy() ** 2
-        + TINY
-    )
+    power = mirrored_rfft(_subsample(detail)).abs().double().numpy() ** 2 + TINY
     # Spectra differ in their level at each scale, and the loudest must not set the colour.
     bank = scale_filters(points, own_grid)
     levels = np.log(power @ bank.T**2)
@@ -57,6 +54,10 @@ def fit_filters(detail: Tensor, frequencies: int) -> Tensor:
     filters = scale_filters(points, grid) * (colour + TINY)
     # Each frequency gets a complex number, whose variance is 2.
     return torch.from_numpy(filters / np.sqrt(2 * (filters**2).mean(1, keepdims=True))).float()
+
+
+def _subsample(detail: Tensor) -> Tensor:
+    return detail[:: 1 + detail.numel() // MAX_VALUES]
 
 
 def local_energy(rows: Tensor, profile: Tensor) -> Tensor:
@@ -80,12 +81,10 @@ class EnvelopeLoss(nn.Module):
     ) -> Tensor:
         decoder = self.vqvae.decoder
         codebook_terms = self.vqvae.quantize(latents)[1]
-        energy = (
-            2 * decoder.envelope(latents, labels, decoder.features(latents, labels)).float()
-        ).exp() + TINY
-        return (
-            codebook_terms + _divergence(detail / energy) + _divergence(whole / (smooth + energy))
-        )
+        envelope = decoder.envelope(latents, labels, decoder.features(latents, labels))
+        energy = (2 * envelope.float()).exp() + TINY
+        of_detail, of_whole = _divergence(detail / energy), _divergence(whole / (smooth + energy))
+        return codebook_terms + of_detail + of_whole
 
 
 def _divergence(ratios: Tensor) -> Tensor:
